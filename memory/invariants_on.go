@@ -1,0 +1,11 @@
+//go:build invariants
+
+package memory
+
+// scramble overwrites a freed block, so that a use after free, or a reliance on
+// fresh memory being zero, shows as a wrong answer.
+func scramble(b block) {
+	for i := range b {
+		b[i] = 0xA5
+	}
+}

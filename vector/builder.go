@@ -1,0 +1,321 @@
+package vector
+
+import (
+	"errors"
+	"math"
+	"unsafe"
+
+	"github.com/spillway/spillway/internal/kernel"
+	"github.com/spillway/spillway/memory"
+)
+
+// ErrTooMuchText is the panic of a vector that outgrows its 32-bit offsets.
+var ErrTooMuchText = errors.New("more than 4 GB of text in one batch: lower batch_size")
+
+// Builder collects copies of values into one growing vector. It holds 64-bit
+// integers until a value needs 128 bits, and codes for as long as they all come
+// from one lasting dictionary.
+type Builder struct {
+	account *memory.Account
+	typ     Type
+	len     int
+	form    form
+
+	lanes   []int64 // one for each row, or two when wide
+	bounds  Bounds
+	dict    *Dictionary
+	offsets []uint32
+	text    []byte
+	nulls   Mask // shorter than the rows, if the last ones are not NULL
+
+	out     Vector
+	decoded Buffer
+}
+
+type form uint8
+
+const (
+	narrowForm form = iota // or coded, for a string type
+	wideForm
+	flatForm
+)
+
+// NewBuilder returns an empty builder whose memory comes from a.
+func NewBuilder(t Type, a *memory.Account) *Builder {
+	return &Builder{account: a, typ: t, decoded: Buffer{Account: a}}
+}
+
+// Len returns the number of rows.
+func (b *Builder) Len() int { return b.len }
+
+// Size returns the bytes that the rows take.
+func (b *Builder) Size() int {
+	return 8*len(b.lanes) + 4*len(b.offsets) + len(b.text) + 8*len(b.nulls)
+}
+
+// Reset empties the builder and keeps its memory.
+func (b *Builder) Reset() {
+	b.len, b.form, b.dict = 0, narrowForm, nil
+	b.lanes, b.offsets, b.text, b.nulls = b.lanes[:0], b.offsets[:0], b.text[:0], b.nulls[:0]
+}
+
+// Vector returns the rows so far. It is valid until the builder next changes.
+func (b *Builder) Vector() *Vector {
+	switch {
+	case b.form == flatForm:
+		b.out = FlatVector(b.typ, b.offsets, b.text)
+	case b.form == wideForm:
+		b.out = Vector{Type: b.typ, Len: b.len, Width: WideWidth, Data: memory.Cast[byte](b.lanes)}
+	case b.len == 0:
+		b.out = Vector{Type: b.typ}
+	default:
+		b.out = Vector{Type: b.typ, Len: b.len, Width: 8, Data: memory.Cast[byte](b.lanes), Bounds: b.bounds, Dict: b.dict}
+	}
+	if len(b.nulls) > 0 {
+		b.coverNulls(b.len)
+		b.out.Nulls = b.nulls
+	}
+	return &b.out
+}
+
+// Append copies all rows of v.
+func (b *Builder) Append(v *Vector) { b.AppendRange(v, 0, v.Len) }
+
+// AppendRange copies rows from to to of v.
+func (b *Builder) AppendRange(v *Vector, from, to int) {
+	n := to - from
+	if n == 0 {
+		return
+	}
+	switch keepsCodes := v.Dict != nil && v.Dict.Lasting && (b.len == 0 || v.Dict == b.dict); {
+	case b.typ.IsString() && !keepsCodes:
+		b.flatten()
+		b.appendText(v, from, to)
+	case v.IsWide() || b.form == wideForm:
+		b.widen()
+		b.lanes = memory.Extend(b.account, b.lanes, 2*n)
+		v.widenInto128(memory.Cast[Int128](b.lanes)[b.len:], from)
+	default:
+		b.dict = v.Dict
+		b.lanes = memory.Extend(b.account, b.lanes, n)
+		v.WidenInto(b.lanes[b.len:], from)
+		b.include(v.Bounds)
+	}
+	if v.Nulls != nil {
+		b.coverNulls(b.len + n)
+		b.nulls.orRange(b.len, v.Nulls, from, n)
+	}
+	b.len += n
+}
+
+// AppendInt adds a row to a builder of any type but the strings.
+func (b *Builder) AppendInt(x int64) {
+	if b.form == wideForm {
+		b.AppendInt128(Wide(x))
+		return
+	}
+	b.lanes = memory.Extend(b.account, b.lanes, 1)
+	b.lanes[b.len] = x
+	b.include(Bounds{x, x})
+	b.len++
+}
+
+// AppendInt128 adds a row to a builder of decimals.
+func (b *Builder) AppendInt128(x Int128) {
+	if narrow, ok := x.Int64(); ok && b.form != wideForm {
+		b.AppendInt(narrow)
+		return
+	}
+	b.widen()
+	b.lanes = memory.Extend(b.account, b.lanes, 2)
+	memory.Cast[Int128](b.lanes)[b.len] = x
+	b.len++
+}
+
+// AppendBytes adds a row to a builder of strings.
+func (b *Builder) AppendBytes(s []byte) { copy(b.AppendRoom(len(s)), s) }
+
+// AppendRoom adds a string of n bytes, for the caller to fill at once.
+func (b *Builder) AppendRoom(n int) []byte {
+	b.flatten()
+	text := b.extendText(n)
+	b.offsets = memory.Extend(b.account, b.offsets, 1)
+	b.len++
+	b.offsets[b.len] = uint32(len(b.text))
+	return text
+}
+
+// AppendNull adds a NULL.
+func (b *Builder) AppendNull() {
+	switch {
+	case b.typ.IsString():
+		b.AppendRoom(0)
+	case b.len > 0 && b.form == narrowForm:
+		b.AppendInt(b.bounds.Min)
+	default:
+		b.AppendInt(0)
+	}
+	b.coverNulls(b.len)
+	b.nulls.Set(b.len - 1)
+}
+
+// AppendValue adds a value of the builder's type.
+func (b *Builder) AppendValue(x Value) {
+	switch {
+	case x.Null:
+		b.AppendNull()
+	case b.typ.IsString():
+		copy(b.AppendRoom(len(x.Str)), x.Str)
+	default:
+		b.AppendInt128(x.Num)
+	}
+}
+
+func (b *Builder) include(bounds Bounds) {
+	if b.len > 0 {
+		bounds = bounds.Union(b.bounds)
+	}
+	b.bounds = bounds
+}
+
+func (b *Builder) coverNulls(rows int) {
+	if have, need := len(b.nulls), MaskWords(rows); need > have {
+		b.nulls = memory.Extend(b.account, b.nulls, need-have)
+		clear(b.nulls[have:])
+	}
+}
+
+func (b *Builder) widen() {
+	if b.form == wideForm {
+		return
+	}
+	b.form, b.lanes = wideForm, memory.Extend(b.account, b.lanes, b.len)
+	wide := memory.Cast[Int128](b.lanes)
+	for i := b.len - 1; i >= 0; i-- {
+		wide[i] = Wide(b.lanes[i])
+	}
+}
+
+func (b *Builder) flatten() {
+	if b.form == flatForm {
+		return
+	}
+	coded := *b.Vector()
+	b.offsets = memory.Extend(b.account, b.offsets, 1)
+	b.offsets[0] = 0
+	b.appendText(&coded, 0, coded.Len)
+	b.form, b.dict, b.lanes = flatForm, nil, b.lanes[:0]
+}
+
+// decodeStep bounds the room that decoding takes.
+const decodeStep = 1024
+
+func (b *Builder) appendText(v *Vector, from, to int) {
+	if v.Dict == nil {
+		b.appendSpans(v.Starts[from:to], v.Ends[from:to], v.Bytes)
+		return
+	}
+	for codes := *v; from < to; from += decodeStep {
+		codes.Len = min(to-from, decodeStep)
+		codes.Data = v.Data[from*v.Width:][:codes.Len*v.Width]
+		flat := b.decoded.Flat(&codes)
+		b.appendSpans(flat.Starts, flat.Ends, flat.Bytes)
+	}
+}
+
+func (b *Builder) appendSpans(starts, ends []uint32, text []byte) {
+	rows, at := len(b.offsets), uint32(len(b.text))
+	b.offsets = memory.Extend(b.account, b.offsets, len(starts))
+	copySpans(b.extendText(textSize(starts, ends)), b.offsets[rows:], at, starts, ends, text)
+}
+
+func (b *Builder) extendText(n int) []byte {
+	at := len(b.text)
+	if at+n > math.MaxUint32 {
+		panic(ErrTooMuchText)
+	}
+	b.text = memory.Extend(b.account, b.text, n)
+	return b.text[at:]
+}
+
+// copySpans packs spans of text into dst, which they fill exactly, and writes
+// where each ends, counting dst's start as at.
+func copySpans(dst []byte, dstEnds []uint32, at uint32, starts, ends []uint32, text []byte) {
+	if len(starts) == 0 {
+		return
+	}
+	ends, dstEnds = ends[:len(starts)], dstEnds[:len(starts)]
+	if isContiguous(starts, ends) {
+		copy(dst, text[starts[0]:])
+		kernel.Widen32(dstEnds, ends, at-starts[0])
+		return
+	}
+	// Moving a fixed 64 bytes, of which the next string overwrites the excess,
+	// avoids a call and a branch on the length that the CPU cannot predict.
+	const block = 64
+	pos := 0
+	for i, start := range starts {
+		n := int(ends[i] - start)
+		if n <= block && pos+block <= len(dst) && int(start)+block <= len(text) {
+			moved := *(*[block]byte)(unsafe.Pointer(&text[start]))
+			*(*[block]byte)(unsafe.Pointer(&dst[pos])) = moved
+		} else {
+			copy(dst[pos:], text[start:ends[i]])
+		}
+		pos += n
+		dstEnds[i] = at + uint32(pos)
+	}
+}
+
+// BatchBuilder is a Builder for each column of a batch.
+type BatchBuilder struct {
+	cols []*Builder
+	out  Batch
+}
+
+// NewBatchBuilder returns an empty builder whose memory comes from a.
+func NewBatchBuilder(types []Type, a *memory.Account) *BatchBuilder {
+	b := &BatchBuilder{cols: make([]*Builder, len(types)), out: Batch{Cols: make([]*Vector, len(types))}}
+	for i, t := range types {
+		b.cols[i] = NewBuilder(t, a)
+	}
+	return b
+}
+
+// Len returns the number of rows.
+func (b *BatchBuilder) Len() int { return b.out.Len }
+
+// Size returns the bytes that the rows take.
+func (b *BatchBuilder) Size() (size int) {
+	for _, col := range b.cols {
+		size += col.Size()
+	}
+	return size
+}
+
+// Append copies all rows of in.
+func (b *BatchBuilder) Append(in *Batch) { b.AppendRange(in, 0, in.Len) }
+
+// AppendRange copies rows from to to of in.
+func (b *BatchBuilder) AppendRange(in *Batch, from, to int) {
+	for i, col := range b.cols {
+		col.AppendRange(in.Cols[i], from, to)
+	}
+	b.out.Len += to - from
+}
+
+// Batch returns the rows so far. It is valid until the builder next changes.
+func (b *BatchBuilder) Batch() *Batch {
+	for i, col := range b.cols {
+		b.out.Cols[i] = col.Vector()
+	}
+	return &b.out
+}
+
+// Reset empties the builder and keeps its memory.
+func (b *BatchBuilder) Reset() {
+	for _, col := range b.cols {
+		col.Reset()
+	}
+	b.out.Len = 0
+}
