@@ -5,7 +5,7 @@ type Statement struct {
 	Body   Stmt
 	Text   string // as written, without the closing semicolon
 	Params int    // how many ? it has
-	Hints  []Hint // from every SET_VAR in it, in order; those in a view's definition are dropped
+	Hints  []Hint // from every SET_VAR in it, in order
 }
 
 // Hint is one assignment of /*+ SET_VAR(Name = Value) */. Value is as in an [Assignment].
