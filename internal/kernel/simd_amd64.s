@@ -4338,7 +4338,7 @@ full:
 	RET
 
 // func compressAVX512Uint64(dst *byte, room int, src *byte, mask *byte, n int) (done int, count int)
-// Requires: AVX, AVX512BW, AVX512F, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI2, POPCNT
 TEXT ·compressAVX512Uint64(SB), NOSPLIT, $0-56
 	MOVQ    src+16(FP), AX
 	MOVQ    mask+24(FP), CX
@@ -4358,56 +4358,72 @@ loop:
 	VMOVDQU64   (AX), Z0
 	KMOVQ       R9, K1
 	VPCOMPRESSQ Z0, K1, Z0
-	VMOVDQU64   Z0, (DX)(BX*8)
+	PEXTQ       R9, R9, R10
+	KMOVQ       R10, K1
+	VMOVDQU64   Z0, K1, (DX)(BX*8)
 	POPCNTQ     R9, R9
 	ADDQ        R9, BX
 	MOVBQZX     1(CX), R9
 	VMOVDQU64   64(AX), Z0
 	KMOVQ       R9, K1
 	VPCOMPRESSQ Z0, K1, Z0
-	VMOVDQU64   Z0, (DX)(BX*8)
+	PEXTQ       R9, R9, R10
+	KMOVQ       R10, K1
+	VMOVDQU64   Z0, K1, (DX)(BX*8)
 	POPCNTQ     R9, R9
 	ADDQ        R9, BX
 	MOVBQZX     2(CX), R9
 	VMOVDQU64   128(AX), Z0
 	KMOVQ       R9, K1
 	VPCOMPRESSQ Z0, K1, Z0
-	VMOVDQU64   Z0, (DX)(BX*8)
+	PEXTQ       R9, R9, R10
+	KMOVQ       R10, K1
+	VMOVDQU64   Z0, K1, (DX)(BX*8)
 	POPCNTQ     R9, R9
 	ADDQ        R9, BX
 	MOVBQZX     3(CX), R9
 	VMOVDQU64   192(AX), Z0
 	KMOVQ       R9, K1
 	VPCOMPRESSQ Z0, K1, Z0
-	VMOVDQU64   Z0, (DX)(BX*8)
+	PEXTQ       R9, R9, R10
+	KMOVQ       R10, K1
+	VMOVDQU64   Z0, K1, (DX)(BX*8)
 	POPCNTQ     R9, R9
 	ADDQ        R9, BX
 	MOVBQZX     4(CX), R9
 	VMOVDQU64   256(AX), Z0
 	KMOVQ       R9, K1
 	VPCOMPRESSQ Z0, K1, Z0
-	VMOVDQU64   Z0, (DX)(BX*8)
+	PEXTQ       R9, R9, R10
+	KMOVQ       R10, K1
+	VMOVDQU64   Z0, K1, (DX)(BX*8)
 	POPCNTQ     R9, R9
 	ADDQ        R9, BX
 	MOVBQZX     5(CX), R9
 	VMOVDQU64   320(AX), Z0
 	KMOVQ       R9, K1
 	VPCOMPRESSQ Z0, K1, Z0
-	VMOVDQU64   Z0, (DX)(BX*8)
+	PEXTQ       R9, R9, R10
+	KMOVQ       R10, K1
+	VMOVDQU64   Z0, K1, (DX)(BX*8)
 	POPCNTQ     R9, R9
 	ADDQ        R9, BX
 	MOVBQZX     6(CX), R9
 	VMOVDQU64   384(AX), Z0
 	KMOVQ       R9, K1
 	VPCOMPRESSQ Z0, K1, Z0
-	VMOVDQU64   Z0, (DX)(BX*8)
+	PEXTQ       R9, R9, R10
+	KMOVQ       R10, K1
+	VMOVDQU64   Z0, K1, (DX)(BX*8)
 	POPCNTQ     R9, R9
 	ADDQ        R9, BX
 	MOVBQZX     7(CX), R9
 	VMOVDQU64   448(AX), Z0
 	KMOVQ       R9, K1
 	VPCOMPRESSQ Z0, K1, Z0
-	VMOVDQU64   Z0, (DX)(BX*8)
+	PEXTQ       R9, R9, R10
+	KMOVQ       R10, K1
+	VMOVDQU64   Z0, K1, (DX)(BX*8)
 	POPCNTQ     R9, R9
 	ADDQ        R9, BX
 	ADDQ        $0x00000200, AX

@@ -98,7 +98,14 @@ func compress(g *gen) {
 			case g.isa == avx512: // compressing straight to memory is far slower
 				v := g.load(src.at(row))
 				byWidth{1: VPCOMPRESSB, 2: VPCOMPRESSW, 4: VPCOMPRESSD, 8: VPCOMPRESSQ}[g.width](v, g.compare(unary(KMOVQ), m), v)
-				g.move(v, out.end())
+				if g.width < 8 {
+					g.move(v, out.end())
+					break
+				}
+				// For the widest lanes, a masked store is over twice as fast at half density.
+				kept := GP64()
+				PEXTQ(m, m, kept)
+				VMOVDQU64(v, g.compare(unary(KMOVQ), kept), out.end())
 			case g.width >= 4:
 				g.move(g.op(VPERMD, src.at(row), g.op(VPMOVZXBD, shuffle(m))), out.end())
 			default:
