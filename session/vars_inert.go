@@ -39,8 +39,8 @@ var inertVariables = []*variable{
 	{name: "enable_iceberg_metadata_cache", values: boolean, initial: "true", text: noEngines},
 
 	{name: "enable_unique_partial_update", values: boolean, initial: "true", text: noKeys},
-	{name: "partial_update_enable_row_level_defaults", values: boolean, initial: "false", text: noKeys},
-	{name: "staging_area_wait_mode", values: anyText, text: noKeys},
+	{name: "partial_update_enable_row_level_defaults", values: boolean, initial: "true", text: noKeys},
+	{name: "staging_area_wait_mode", values: oneOf("no_wait", "wait_txn_visible"), initial: "no_wait", text: noKeys},
 	{name: "enable_staging_area_for_write", values: boolean, initial: "false", text: noKeys},
 	{name: "optimize_unique_table_write", values: boolean, initial: "false", text: noKeys},
 

@@ -49,6 +49,7 @@ func (p *parser) optionalJoinOperator() *ast.Join {
 	case key == "INNER" || key == "CROSS" && !natural:
 		p.advance()
 	case key != "JOIN" && !natural:
+		p.refuse(unsupportedJoins...)
 		return nil
 	}
 	p.expect("JOIN")

@@ -35,10 +35,8 @@ func Parse(text string) (*ast.Statement, error) {
 	if stmt == nil {
 		return nil, ast.Errorf(p.tok, "the statement is empty")
 	}
-	if p.skipSemicolons(); p.tok.kind == invalid {
-		return nil, ast.Errorf(p.tok, "%s", p.tok.text)
-	} else if p.tok.kind != end {
-		return nil, ast.Errorf(p.tok, "expected one statement, found a second")
+	if p.skipSemicolons(); p.tok.kind != end {
+		return nil, ast.Errorf(p.tok, "expected one statement, found more after its semicolon")
 	}
 	return stmt, nil
 }
