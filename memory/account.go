@@ -51,8 +51,7 @@ func (a *Account) Reserve(n int64) error {
 	if a == nil {
 		return nil
 	}
-	if err := a.budget.grow(n); err != nil {
-		a.budget.shrink(n)
+	if err := a.budget.claim(n); err != nil {
 		return err
 	}
 	a.mu.Lock()
@@ -62,7 +61,8 @@ func (a *Account) Reserve(n int64) error {
 	return nil
 }
 
-// Unreserve undoes a Reserve.
+// Unreserve undoes a Reserve. A negative n overdraws, as Alloc may, but without
+// evicting, which is how an Evictor counts its own buffers.
 func (a *Account) Unreserve(n int64) {
 	if a == nil {
 		return
@@ -70,8 +70,8 @@ func (a *Account) Unreserve(n int64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.reserved -= n
-	a.count(-n)
 	a.budget.shrink(n)
+	a.count(-n)
 }
 
 // Check reports whether n more bytes could be had now, evicting to make room for them.
@@ -79,8 +79,11 @@ func (a *Account) Check(n int64) error {
 	if a == nil {
 		return nil
 	}
-	defer a.budget.shrink(n)
-	return a.budget.grow(n)
+	if err := a.budget.claim(n); err != nil {
+		return err
+	}
+	a.budget.shrink(n)
+	return nil
 }
 
 // Close frees everything in the account. Closing twice is harmless.
@@ -129,8 +132,9 @@ func alloc[T any](a *Account, n int, overdraw bool) ([]T, error) {
 	}
 	size := blockSize(n * elem)
 	b := a.budget
-	if err := b.grow(int64(size)); err != nil && !overdraw {
-		b.shrink(int64(size))
+	if overdraw {
+		b.overdraw(int64(size))
+	} else if err := b.claim(int64(size)); err != nil {
 		return nil, err
 	}
 	block := b.pool.free.get(size, b.headroom())
@@ -158,9 +162,9 @@ func Free[T any](a *Account, s []T) {
 		panic("memory: freeing what the account does not hold")
 	}
 	delete(a.blocks, start)
-	a.count(-int64(len(block)))
 	a.budget.pool.free.put(block)
 	a.budget.shrink(int64(len(block)))
+	a.count(-int64(len(block)))
 }
 
 // Resize returns s with length n and undefined contents, replacing it if it is too small.

@@ -29,6 +29,8 @@ type Budget struct {
 	variable string
 	evictor  atomic.Pointer[Evictor]
 	usage    Meter
+	wanted   atomic.Int64 // by requests that wait for an eviction
+	shrinks  atomic.Int64 // counts the times that memory came back
 
 	mu       sync.Mutex
 	accounts map[*Account]struct{}
@@ -71,10 +73,10 @@ func (b *Budget) Settle() (wait bool, err error) {
 	if b.Used() <= b.limit && b.pool.overdraft() <= 0 {
 		return false, nil
 	}
-	if err := b.makeRoom(); err != nil {
+	if err := b.claimOwn(0); err != nil {
 		return false, err
 	}
-	if err = b.pool.makeRoom(); err == nil {
+	if err = b.pool.claim(0); err == nil {
 		return false, nil
 	}
 	budgets := b.pool.largestFirst()
@@ -102,34 +104,76 @@ func (b *Budget) Close() {
 	p.budgets = slices.DeleteFunc(p.budgets, func(other *Budget) bool { return other == b })
 }
 
-// grow counts n more bytes and evicts to make room for them. They stay counted
-// even if it reports that there is no room.
-func (b *Budget) grow(n int64) error {
-	b.usage.used.Add(n)
-	b.pool.used.Add(n)
-	if err := b.makeRoom(); err != nil {
+// claim counts n more bytes if evicting can make room for them. Until then they
+// are only wanted, so a request that is refused cannot make another one fail.
+func (b *Budget) claim(n int64) error {
+	if err := b.claimOwn(n); err != nil {
 		return err
 	}
-	return b.pool.makeRoom()
+	err := b.pool.claim(n)
+	if err != nil {
+		b.usage.used.Add(-n)
+	}
+	return err
+}
+
+// claimOwn is claim, but leaves the pool alone. Others may take the room that it
+// makes, so it tries until there is nothing left to evict.
+func (b *Budget) claimOwn(n int64) error {
+	if addWithin(&b.usage.used, n, b.evictAt) {
+		return nil
+	}
+	if n <= b.limit {
+		b.wanted.Add(n)
+		defer b.wanted.Add(-n)
+		for again := true; again; {
+			again = b.evict(b.Used() + b.wanted.Load() - b.evictAt)
+			if addWithin(&b.usage.used, n, b.limit) {
+				return nil
+			}
+		}
+	}
+	return &LimitError{Variable: b.variable, Limit: b.limit, Needed: b.Used() + n}
+}
+
+// addWithin adds n to used unless the sum would pass limit.
+func addWithin(used *atomic.Int64, n, limit int64) bool {
+	for old := used.Load(); old <= limit-n; old = used.Load() {
+		if used.CompareAndSwap(old, old+n) {
+			return true
+		}
+	}
+	return false
+}
+
+// overdraw counts n more bytes, whether or not evicting makes room for them.
+func (b *Budget) overdraw(n int64) {
+	b.usage.used.Add(n)
+	b.pool.used.Add(n)
+	// Settle reports what is still missing.
+	_ = b.claimOwn(0)
+	_ = b.pool.claim(0)
 }
 
 func (b *Budget) shrink(n int64) {
 	b.usage.used.Add(-n)
 	b.pool.used.Add(-n)
+	if n > 0 {
+		b.shrinks.Add(1)
+	}
 }
 
-func (b *Budget) makeRoom() error {
-	b.evict(b.Used() - b.evictAt)
-	if used := b.Used(); used > b.limit {
-		return &LimitError{Variable: b.variable, Limit: b.limit, Needed: used}
+// evict asks for n bytes. It reports false if some were needed and none came.
+func (b *Budget) evict(n int64) bool {
+	if n <= 0 {
+		return true
 	}
-	return nil
-}
-
-func (b *Budget) evict(n int64) {
-	if e := b.evictor.Load(); e != nil && n > 0 {
-		(*e).Evict(n)
+	e, before := b.evictor.Load(), b.shrinks.Load()
+	if e == nil {
+		return false
 	}
+	(*e).Evict(n)
+	return b.shrinks.Load() != before
 }
 
 // headroom is how many idle bytes the free list may keep while this budget

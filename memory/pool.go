@@ -52,6 +52,7 @@ func FormatBytes(n int64) string {
 type Pool struct {
 	limit  atomic.Int64
 	used   atomic.Int64 // by budgets and tables
+	wanted atomic.Int64 // by requests that wait for an eviction
 	tables atomic.Int64
 	free   freeList
 
@@ -78,9 +79,7 @@ func (p *Pool) Used() int64 { return p.used.Load() }
 // Charge counts n bytes of the Go heap that outlive a query, such as a table's
 // segments, until they are given back with Credit. A refusal changes nothing.
 func (p *Pool) Charge(n int64) error {
-	p.used.Add(n)
-	if err := p.makeRoom(); err != nil {
-		p.used.Add(-n)
+	if err := p.claim(n); err != nil {
 		return err
 	}
 	p.tables.Add(n)
@@ -99,18 +98,24 @@ func (p *Pool) Trim() { p.free.trim(0) }
 // overdraft returns how far the pool is past its limit, or at most zero.
 func (p *Pool) overdraft() int64 { return p.used.Load() - p.limit.Load() }
 
-// makeRoom evicts pages, the largest holder's first, until the pool is within its limit.
-func (p *Pool) makeRoom() error {
-	if p.overdraft() <= 0 {
+// claim counts n more bytes if evicting, the largest holder's pages first, can
+// make room for them. It works as Budget.claimOwn does.
+func (p *Pool) claim(n int64) error {
+	if addWithin(&p.used, n, p.Limit()) {
 		return nil
 	}
-	for _, b := range p.largestFirst() {
-		b.evict(p.overdraft())
-		if p.overdraft() <= 0 {
-			return nil
+	if n <= p.Limit() {
+		p.wanted.Add(n)
+		defer p.wanted.Add(-n)
+		evict := func(b *Budget) bool { return b.evict(p.overdraft() + p.wanted.Load()) }
+		for again := true; again; {
+			again = slices.ContainsFunc(p.largestFirst(), evict)
+			if addWithin(&p.used, n, p.Limit()) {
+				return nil
+			}
 		}
 	}
-	return &LimitError{Variable: "engine_mem_limit", Limit: p.Limit(), Needed: p.Used()}
+	return &LimitError{Variable: "engine_mem_limit", Limit: p.Limit(), Needed: p.Used() + n}
 }
 
 func (p *Pool) largestFirst() []*Budget {
