@@ -14,14 +14,14 @@ import (
 // Describe each part of the column with Include, get Size bytes, aligned to 8,
 // copy the same parts with Put, and read them through View.
 type Layout struct {
-	Type Type
-	Len  int
-
+	// The small fields come first and share a word, as every page keeps its layouts.
+	Type   Type
 	form   form
-	bounds Bounds
-	dict   *Dictionary
-	text   int // bytes of text, were the column flat
 	nulls  bool
+	Len    int
+	bounds Bounds
+	dict   *Dictionary // nil unless the column stays coded
+	text   int         // bytes of text, were the column flat
 }
 
 // Include adds v's rows to the column.
@@ -38,7 +38,7 @@ func (l *Layout) Include(v *Vector) {
 	case v.Dict != nil:
 		other.dict, other.text = v.Dict, v.decodedSize()
 		if !v.Dict.Lasting {
-			other.form = flatForm
+			other.form, other.dict = flatForm, nil
 		}
 	case v.Width == 8:
 		// Bounds that were derived, not observed, are often loose.
@@ -56,7 +56,7 @@ func (l *Layout) Merge(other *Layout) {
 	default:
 		l.form = max(l.form, other.form)
 		if l.dict != other.dict {
-			l.form = flatForm
+			l.form, l.dict = flatForm, nil
 		}
 		l.Len += other.Len
 		l.bounds = l.bounds.Union(other.bounds)
