@@ -1,0 +1,78 @@
+package spill
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/spillway/spillway/memory"
+	"github.com/spillway/spillway/vector"
+)
+
+var errGone = errors.New("spill: reading a page that has been freed")
+
+// Reader reads pages, one at a time. It is for one goroutine, but any number of
+// readers may read one page, at once or again.
+type Reader struct {
+	account *memory.Account
+	pinned  *Page
+	buffer  []byte
+	vectors []vector.Vector
+	batch   vector.Batch
+}
+
+// NewReader returns a reader whose buffer, the size of one page, comes from a.
+func NewReader(a *memory.Account) *Reader { return &Reader{account: a} }
+
+// Read returns p's rows, which are valid until the next Read or Release.
+// A page in memory is kept there meanwhile; one on disk is copied, and stays there.
+func (r *Reader) Read(p *Page) (*vector.Batch, error) {
+	r.unpin()
+	s := p.owner.store
+	s.mu.Lock()
+	if p.dead || s.closed {
+		s.mu.Unlock()
+		return nil, errGone
+	}
+	p.pins++
+	block, frames := p.block, p.frames
+	s.mu.Unlock()
+	r.pinned = p
+
+	if block == nil {
+		r.buffer = memory.Resize(r.account, r.buffer, p.size)
+		block = r.buffer
+		if err := s.read(block, frames); err != nil {
+			r.unpin()
+			return nil, err
+		}
+	}
+	r.vectors = slices.Grow(r.vectors[:0], len(p.layouts))[:len(p.layouts)]
+	r.batch = vector.Batch{Len: p.rows, Cols: r.batch.Cols[:0]}
+	for i := range p.layouts {
+		layout := &p.layouts[i]
+		r.vectors[i] = layout.View(block)
+		r.batch.Cols = append(r.batch.Cols, &r.vectors[i])
+		block = block[layout.Size():]
+	}
+	return &r.batch, nil
+}
+
+// Release lets go of the last page read, and of the buffer. The reader may be used again.
+func (r *Reader) Release() {
+	r.unpin()
+	if r.account.Held() > 0 { // else the account has closed, and freed the buffer
+		memory.Free(r.account, r.buffer)
+	}
+	r.buffer = nil
+}
+
+func (r *Reader) unpin() {
+	if r.pinned == nil {
+		return
+	}
+	s := r.pinned.owner.store
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unpin(r.pinned)
+	r.pinned = nil
+}
