@@ -1,0 +1,12 @@
+-- TPC-H query 13: Customer distribution
+SELECT c_count, count(*) AS custdist
+FROM (
+    SELECT c_custkey, count(o_orderkey)
+    FROM customer
+    LEFT OUTER JOIN orders
+      ON c_custkey = o_custkey
+     AND o_comment NOT LIKE '%{{.One "adjective" "special"}}%{{.One "noun" "requests"}}%'
+    GROUP BY c_custkey
+) AS c_orders (c_custkey, c_count)
+GROUP BY c_count
+ORDER BY custdist DESC, c_count DESC
