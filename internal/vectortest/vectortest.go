@@ -134,8 +134,8 @@ func (g *Gen) narrow(ints []int64, widest vector.Bounds) *vector.Vector {
 		v.Base -= int64(g.Uint64N(1<<(8*v.Width) - v.Span()))
 	}
 	if g.IntN(2) == 0 {
-		v.Min -= int64(min(uint64(v.Min-widest.Min), g.Uint64()>>g.IntN(64)))
-		v.Max += int64(min(uint64(widest.Max-v.Max), g.Uint64()>>g.IntN(64)))
+		v.Min -= int64(min(uint64(v.Min-widest.Min), Pick(g, g.Uint64()>>g.IntN(64), math.MaxUint64)))
+		v.Max += int64(min(uint64(widest.Max-v.Max), Pick(g, g.Uint64()>>g.IntN(64), math.MaxUint64)))
 	}
 	v.Data = make([]byte, 0, len(ints)*v.Width+8)
 	for _, x := range ints {
