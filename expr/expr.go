@@ -2,7 +2,13 @@
 //
 // An expression is an immutable tree of columns, literals and calls. Operators,
 // casts, AND, CASE and IN are all calls, of functions that one table declares.
-// Build calls with [Apply], which checks types and inserts casts.
+// Build calls with [Apply], which checks types and inserts casts, and evaluate
+// them with a [Projection] or a [Filter].
+//
+// Evaluation carries a mask of active rows, which AND, OR, CASE and COALESCE
+// narrow for their later arguments. Cheap steps run over every row regardless,
+// but only an active row can raise an error, and what a step yields for the
+// others is arbitrary.
 package expr
 
 import (
@@ -93,7 +99,7 @@ const (
 	OpLe      Op = "<="
 	OpSame    Op = "<=>" // equal, or both NULL
 	OpIsNull  Op = "isnull"
-	OpIn      Op = "in"   // the value, then the list
+	OpIn      Op = "in"   // the value, then two or more literals, none NULL
 	OpLike    Op = "like" // the value, the pattern, and perhaps an escape character
 	OpCase    Op = "case" // pairs of condition and result, then the ELSE result
 	OpCast    Op = "cast" // to the call's type
@@ -106,7 +112,12 @@ type Call struct {
 	Op   Op
 	Args []Expr
 
-	typ vector.Type
+	typ      vector.Type
+	fn       *function
+	hash     uint64
+	volatile bool
+	column   *Column // one of the columns that the tree reads
+	several  bool    // it reads others too
 }
 
 // Type returns the type of the result.
@@ -157,7 +168,7 @@ func Equal(a, b Expr) bool {
 		return ok && a.Value == b.Value
 	case *Call:
 		b, ok := As(b, a.Op)
-		return ok && a.typ == b.typ && slices.EqualFunc(a.Args, b.Args, Equal)
+		return ok && a.hash == b.hash && a.typ == b.typ && slices.EqualFunc(a.Args, b.Args, Equal)
 	}
 	return false
 }
