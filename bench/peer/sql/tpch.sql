@@ -1,0 +1,1 @@
+CALL dbgen(sf = {{scale}});
