@@ -61,8 +61,11 @@ func (a *Account) Reserve(n int64) error {
 	return nil
 }
 
-// Unreserve undoes a Reserve. A negative n overdraws, as Alloc may, but without
-// evicting, which is how an Evictor counts its own buffers.
+// Overdraw is Reserve without evicting and without refusing, which is how an
+// Evictor counts its own buffers. A negative n gives bytes back.
+func (a *Account) Overdraw(n int64) { a.Unreserve(-n) }
+
+// Unreserve undoes a Reserve.
 func (a *Account) Unreserve(n int64) {
 	if a == nil {
 		return

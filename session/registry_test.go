@@ -11,13 +11,9 @@ import (
 
 func TestDefaults(t *testing.T) {
 	got := Defaults()
-	got.values = nil
-	want := &Settings{
-		BatchSize: 4096, QueryTimeout: 5 * time.Minute,
-		EnableSpill: true, SpillMode: SpillAuto, SpillMemLimitThreshold: 0.8, SpillCompression: SpillLZ4,
-	}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want %+v", got, want)
+	if got.BatchSize != 4096 || got.PipelineDOP != 0 || got.QueryTimeout != 5*time.Minute || got.QueryMemLimit != 0 ||
+		!got.EnableSpill || got.SpillMode != SpillAuto || got.SpillMemLimitThreshold != 0.8 || got.SpillCompression != SpillLZ4 {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -46,8 +42,8 @@ func TestEveryFieldHasOneVariable(t *testing.T) {
 			v.values.store(&settings, text)
 		}
 		filled := 0
-		for field, value := range fields.Fields() {
-			if !value.IsZero() {
+		for _, field := range reflect.VisibleFields(fields.Type()) {
+			if !field.Anonymous && !fields.FieldByIndex(field.Index).IsZero() {
 				fillers[field.Name] = append(fillers[field.Name], v.name)
 				filled++
 			}
@@ -57,8 +53,8 @@ func TestEveryFieldHasOneVariable(t *testing.T) {
 		}
 		settings = Settings{}
 	}
-	for field := range fields.Fields() {
-		if field.IsExported() && len(fillers[field.Name]) != 1 {
+	for _, field := range reflect.VisibleFields(fields.Type()) {
+		if field.IsExported() && !field.Anonymous && len(fillers[field.Name]) != 1 {
 			t.Errorf("%s is filled by %v", field.Name, fillers[field.Name])
 		}
 	}

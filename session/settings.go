@@ -3,15 +3,15 @@ package session
 import (
 	"slices"
 	"strings"
-	"time"
 )
 
 // Settings holds the value of every variable at one moment, with a typed field for each that acts.
 // Those that this package hands out are shared, and must not be changed.
 type Settings struct {
-	BatchSize    int           // batch_size
-	PipelineDOP  int           // pipeline_dop; 0 leaves the choice to the engine
-	QueryTimeout time.Duration // query_timeout; 0 is none
+	Execution
+	Joins
+	Filters
+	Aggregation
 
 	EngineMemLimit         int64            // engine_mem_limit; 0 is the engine's default share of memory
 	QueryMemLimit          int64            // query_mem_limit; 0 is none

@@ -77,7 +77,7 @@ func (p progression) stats() *Stats {
 		from, to := sampleStretch(p.lastRow, i, n), sampleStretch(p.lastRow, i+1, n)
 		values[i] = p.at(from + kernel.Mix(i)%(to-from))
 	}
-	return &Stats{Rows: rows, Columns: []ColumnStats{column}, Sample: &vector.Batch{Len: int(n), Cols: []*vector.Vector{sample}}}
+	return &Stats{Rows: rows, Counted: true, Columns: []ColumnStats{column}, Sample: &vector.Batch{Len: int(n), Cols: []*vector.Vector{sample}}}
 }
 
 // sampleStretch returns i*(lastRow+1)/n without overflow, but for a result of 2^64, which wraps.

@@ -25,8 +25,9 @@ type Table interface {
 
 // Stats is what the planner knows of a table.
 type Stats struct {
-	// Rows is an estimate.
-	Rows int64
+	// Rows is an estimate, unless Counted says that it is a fact.
+	Rows    int64
+	Counted bool
 	// Columns has an entry for each field, or is nil.
 	Columns []ColumnStats
 	// Sample holds rows drawn evenly from the table, with all columns, or is nil.

@@ -23,7 +23,7 @@ func BenchmarkThroughput(b *testing.B) {
 	for _, codec := range codecs {
 		b.Run(string(codec), func(b *testing.B) {
 			q := newQuery(b, 0, spill.Options{Enabled: true, Force: true, Codec: codec})
-			size, scratch := q.page(in).Size(), new(vector.Buffer)
+			size, w := q.page(in).Size(), q.owner.NewWriter(nil)
 			pages := make([]*spill.Page, 64*mb/size)
 			b.Run("write", func(b *testing.B) {
 				b.SetBytes(int64(size * len(pages)))
@@ -32,7 +32,7 @@ func BenchmarkThroughput(b *testing.B) {
 						if old != nil {
 							old.Free()
 						}
-						p, err := q.owner.NewPage(in, scratch)
+						p, err := w.NewPage(in)
 						must(b, err)
 						pages[i] = p
 					}

@@ -172,7 +172,7 @@ func (p *coderPool) recount() {
 	if p.account == nil {
 		p.account = p.budget.NewAccount(nil)
 	}
-	overdraw(p.account, min(p.made*p.coderSize(), p.budget.Allowance()/3)-p.account.Held())
+	p.account.Overdraw(min(p.made*p.coderSize(), p.budget.Allowance()/3) - p.account.Held())
 }
 
 func (p *coderPool) close() {

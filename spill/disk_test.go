@@ -22,7 +22,7 @@ func TestFaultAtEachCall(t *testing.T) {
 	run := func(q *query) error {
 		var pages []*spill.Page
 		for range 4 {
-			p, err := q.owner.NewPage(in, new(vector.Buffer))
+			p, err := q.owner.NewWriter(nil).NewPage(in)
 			if err != nil {
 				if err != q.store.Err() {
 					q.t.Errorf("NewPage says %q, but Err %v", err, q.store.Err())
@@ -94,10 +94,10 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		notDir:              {spill.Options{Dir: notDir}, 0},
 	} {
 		c.opts.Enabled, c.opts.Force = true, true
-		q, in := newQuery(t, 0, c.opts), batchOf(noise(0, 64*kb))
+		q, in := newQuery(t, 0, c.opts), batchOf(noise(0, 64*kb-headerSize))
 		var err error
 		for i := 0; err == nil && i < 1000; i++ {
-			_, err = q.owner.NewPage(in, new(vector.Buffer))
+			_, err = q.owner.NewWriter(nil).NewPage(in)
 		}
 		if !strings.Contains(fmt.Sprint(err), cause) || q.fs.Size() != c.written {
 			t.Errorf("got %v after %d bytes, want %q after %d", err, q.fs.Size(), cause, c.written)

@@ -5,22 +5,20 @@ import (
 	"iter"
 	"slices"
 	"sync"
-
-	"github.com/spillway/spillway/vector"
 )
 
 // A block goes to disk in frames of frameSize bytes, so that buffers stay small
 // however large a page is. Each frame has its own place and checksum, and is
 //
-//	{ header | raw bytes | one column's part, compressed } raw bytes
+//	{ lengths | raw bytes | one column's part, compressed } raw bytes
 //
-// where a header is three 32-bit lengths: of the raw bytes, and of the part
-// before and after compression. Every part saves more than its header, so the
+// where the lengths are three 32-bit numbers: of the raw bytes, and of the part
+// before and after compression. Every part saves more than they take, so the
 // last raw bytes start where as many are left to read as to fill. A frame in
 // which nothing was compressed is just its bytes, and moves without a copy.
 const (
-	frameSize  = 128 << 10
-	headerSize = 12
+	frameSize   = 128 << 10
+	lengthsSize = 12
 	// minPart is the fewest bytes that are worth a codec's start-up.
 	minPart = 512
 )
@@ -41,10 +39,11 @@ func (s *Store) write(p *Page, block []byte) ([]frame, error) {
 		return nil, err
 	}
 	defer s.coders.put(c)
+	headers, columns := p.split(block)
 	frames, stored := make([]frame, 0, frameCount(len(block))), 0
 	for data := range slices.Chunk(block, frameSize) {
 		if c != nil {
-			data = c.encode(data, columnParts(p.layouts, len(frames)*frameSize, len(data)), &p.owner.history)
+			data = c.encode(data, columnParts(headers, len(frames)*frameSize-(len(block)-len(columns)), len(data)), &p.owner.history)
 		}
 		f, err := s.file.write(data)
 		if err != nil {
@@ -93,11 +92,11 @@ func (s *Store) readFrame(raw []byte, f frame) error {
 // part is the bytes that one column has in a frame.
 type part struct{ column, from, to int }
 
-// columnParts yields the parts worth compressing of the n bytes at offset in a block.
-func columnParts(layouts []vector.Layout, offset, n int) iter.Seq[part] {
+// columnParts yields the parts worth compressing of the n bytes at offset from the first column.
+func columnParts(headers []header, offset, n int) iter.Seq[part] {
 	return func(yield func(part) bool) {
-		for i, start := 0, -offset; start < n; i++ {
-			end := start + layouts[i].Size()
+		for i, start := 0, -offset; start < n && i < len(headers); i++ {
+			end := start + headers[i].Size()
 			if p := (part{i, max(start, 0), min(end, n)}); p.to-p.from >= minPart && !yield(p) {
 				return
 			}
@@ -114,7 +113,7 @@ func (c *coder) encode(raw []byte, parts iter.Seq[part], h *history) []byte {
 			continue
 		}
 		gap, src := raw[done:p.from], raw[p.from:p.to]
-		at := len(out) + headerSize + len(gap)
+		at := len(out) + lengthsSize + len(gap)
 		n := c.compress(c.buffer[at:at+len(src)*2/3], src)
 		h.record(p.column, n > 0)
 		if n == 0 {
@@ -134,11 +133,11 @@ func (c *coder) encode(raw []byte, parts iter.Seq[part], h *history) []byte {
 // decode fills raw from a stored frame, and reports whether that was well formed.
 func (c *coder) decode(raw, stored []byte) bool {
 	for len(stored) < len(raw) {
-		if len(stored) < headerSize {
+		if len(stored) < lengthsSize {
 			return false
 		}
 		length := func(i int) int { return int(binary.LittleEndian.Uint32(stored[4*i:])) }
-		gap, size, n, body := length(0), length(1), length(2), stored[headerSize:]
+		gap, size, n, body := length(0), length(1), length(2), stored[lengthsSize:]
 		if gap+size > len(raw) || gap+n > len(body) || !c.decompress(raw[gap:gap+size], body[gap:gap+n]) {
 			return false
 		}

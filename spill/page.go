@@ -37,54 +37,111 @@ func (s *Store) NewOwner(meter *memory.Meter, usage *Usage) *Owner {
 	return o
 }
 
-// Page is an immutable copy of a batch, in memory or on disk.
+// Page is an immutable copy of a batch, in memory or on disk. Its block is a
+// header for each column, then the columns back to back. Once that is on disk
+// only this struct is left, so it is kept small: a query may have millions.
 type Page struct {
-	owner      *Owner
-	layouts    []vector.Layout
-	rows, size int
+	owner         *Owner
+	size          int // of the block
+	rows, columns int32
 
-	// Guarded by the store's mutex. A pin keeps block and frames from being freed.
-	block        []byte  // the columns, back to back; nil once evicted
-	frames       []frame // nil until evicted
-	older, newer *Page
-	pins         int32 // readers, and the writer
-	dead         bool
+	// Guarded by the store's mutex. A pin keeps the block and frames from being freed.
+	pins     int32 // readers, and the writer
+	dead     bool
+	resident *resident // nil once evicted
+	first    frame     // empty until evicted
+	rest     *[]frame  // nil unless there are more
 }
 
-// NewPage copies in, which may have no columns, using scratch for conversions.
-// If there is no room for the page it goes straight to disk, or, with spilling
-// off, the error is a [*memory.LimitError]. Any other error is the store's.
-func (o *Owner) NewPage(in *vector.Batch, scratch *vector.Buffer) (*Page, error) {
-	s := o.store
+// resident is what a page has while it is in memory.
+type resident struct {
+	block        []byte
+	older, newer *Page
+}
+
+// What a page takes of the Go heap: always, with its place in a list, and while
+// it is resident, with the account's entry for its block.
+const (
+	pageHeapSize     = int64(unsafe.Sizeof(Page{})) + 8
+	residentHeapSize = pageHeapSize + int64(unsafe.Sizeof(resident{})) + 64
+)
+
+// header is a column's layout in a block.
+type header struct {
+	vector.Shape
+	dictionary int // a place in the store's list
+}
+
+func (p *Page) split(block []byte) (headers []header, columns []byte) {
+	size := int(p.columns) * int(unsafe.Sizeof(header{}))
+	return memory.Cast[header](block[:size]), block[size:]
+}
+
+func (p *Page) isStored() bool { return p.first.size > 0 }
+
+// frames returns where the block is on disk, using room if that suffices.
+func (p *Page) frames(room *[1]frame) []frame {
+	if p.rest != nil {
+		return append([]frame{p.first}, *p.rest...)
+	}
+	room[0] = p.first
+	return room[:]
+}
+
+// Writer makes pages for one goroutine.
+type Writer struct {
+	owner   *Owner
+	layouts []vector.Layout
+	scratch vector.Buffer
+}
+
+// NewWriter returns a writer whose buffers come from a.
+func (o *Owner) NewWriter(a *memory.Account) *Writer {
+	return &Writer{owner: o, scratch: vector.Buffer{Account: a}}
+}
+
+// Layouts describes the columns of the last page made.
+func (w *Writer) Layouts() []vector.Layout { return w.layouts }
+
+// NewPage copies in, which may have no columns. If there is no room for the page
+// it goes straight to disk, or, with spilling off, the error is a
+// [*memory.LimitError]. Any other error is the store's.
+func (w *Writer) NewPage(in *vector.Batch) (*Page, error) {
+	o, s := w.owner, w.owner.store
 	if err := s.Err(); err != nil {
 		return nil, err
 	}
-	p := &Page{owner: o, rows: in.Len, layouts: make([]vector.Layout, len(in.Cols))}
+	p := &Page{owner: o, rows: int32(in.Len), columns: int32(len(in.Cols)), size: len(in.Cols) * int(unsafe.Sizeof(header{}))}
+	w.layouts = w.layouts[:0]
 	for i, v := range in.Cols {
-		p.layouts[i].Type = v.Type
-		p.layouts[i].Include(v)
-		p.size += p.layouts[i].Size()
+		w.layouts = append(w.layouts, vector.NewLayout(v.Type))
+		w.layouts[i].Include(v)
+		p.size += w.layouts[i].Size()
 	}
 
-	overdraw(o.account, p.heapSize())
 	block, refusal := memory.TryAlloc[byte](o.account, p.size)
 	if refusal != nil {
 		if !s.enabled || s.Err() != nil {
-			o.account.Unreserve(p.heapSize())
 			return nil, cmp.Or(s.Err(), refusal)
 		}
 		block = memory.Alloc[byte](o.account, p.size)
 	}
-	p.block = block
+	p.resident = &resident{block: block}
+	headers, columns := p.split(block)
 	for i, v := range in.Cols {
-		p.layouts[i].Put(block, 0, v, scratch)
-		block = block[p.layouts[i].Size():]
+		headers[i] = header{w.layouts[i].Shape, s.number(w.layouts[i].Dict)}
+		w.layouts[i].Put(columns, 0, v, &w.scratch)
+		columns = columns[w.layouts[i].Size():]
 	}
+	if p.size == 0 {
+		return p, nil // there is nothing to evict or to count
+	}
+	o.account.Overdraw(residentHeapSize)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case !s.enabled || p.size == 0: // it stays as it is
+	case !s.enabled: // it stays as it is
 	case s.force || refusal != nil:
 		s.evict(p)
 	default:
@@ -98,13 +155,10 @@ func (o *Owner) NewPage(in *vector.Batch, scratch *vector.Buffer) (*Page, error)
 }
 
 // Len returns the number of rows.
-func (p *Page) Len() int { return p.rows }
+func (p *Page) Len() int { return int(p.rows) }
 
 // Size returns the bytes that the rows take in memory.
 func (p *Page) Size() int { return p.size }
-
-// Layouts describes the columns, for reading only, until the page is freed.
-func (p *Page) Layouts() []vector.Layout { return p.layouts }
 
 // Free gives up the page's memory and disk space, as soon as no reader holds it.
 func (p *Page) Free() {
@@ -121,12 +175,4 @@ func (p *Page) free() {
 		p.pins++
 		s.unpin(p)
 	}
-}
-
-// heapSize estimates what the page takes of the Go heap, wherever its rows are.
-func (p *Page) heapSize() int64 {
-	const indexEntry = 64 // the account's for the block, or the file's for a hole beside it
-	return int64(unsafe.Sizeof(*p)) + indexEntry +
-		int64(len(p.layouts))*int64(unsafe.Sizeof(vector.Layout{})) +
-		int64(frameCount(p.size))*int64(unsafe.Sizeof(frame{}))
 }

@@ -26,7 +26,7 @@ func NewReader(a *memory.Account) *Reader { return &Reader{account: a} }
 // Read returns p's rows, which are valid until the next Read or Release.
 // A page in memory is kept there meanwhile; one on disk is copied, and stays there.
 func (r *Reader) Read(p *Page) (*vector.Batch, error) {
-	r.unpin()
+	r.Release()
 	s := p.owner.store
 	s.mu.Lock()
 	if p.dead || s.closed {
@@ -34,39 +34,40 @@ func (r *Reader) Read(p *Page) (*vector.Batch, error) {
 		return nil, errGone
 	}
 	p.pins++
-	block, frames := p.block, p.frames
+	var block []byte
+	if p.resident != nil {
+		block = p.resident.block
+	}
+	var room [1]frame
+	frames, dictionaries := p.frames(&room), s.dictionaries
 	s.mu.Unlock()
 	r.pinned = p
 
-	if block == nil {
+	if block == nil && p.size > 0 {
 		r.buffer = memory.Resize(r.account, r.buffer, p.size)
 		block = r.buffer
 		if err := s.read(block, frames); err != nil {
-			r.unpin()
+			r.Release()
 			return nil, err
 		}
 	}
-	r.vectors = slices.Grow(r.vectors[:0], len(p.layouts))[:len(p.layouts)]
-	r.batch = vector.Batch{Len: p.rows, Cols: r.batch.Cols[:0]}
-	for i := range p.layouts {
-		layout := &p.layouts[i]
-		r.vectors[i] = layout.View(block)
+	headers, columns := p.split(block)
+	r.vectors = slices.Grow(r.vectors[:0], len(headers))[:len(headers)]
+	r.batch = vector.Batch{Len: p.Len(), Cols: r.batch.Cols[:0]}
+	for i, h := range headers {
+		layout := vector.Layout{Shape: h.Shape}
+		if h.dictionary > 0 {
+			layout.Dict = dictionaries[h.dictionary]
+		}
+		r.vectors[i] = layout.View(columns)
 		r.batch.Cols = append(r.batch.Cols, &r.vectors[i])
-		block = block[layout.Size():]
+		columns = columns[layout.Size():]
 	}
 	return &r.batch, nil
 }
 
-// Release lets go of the last page read, and of the buffer. The reader may be used again.
+// Release lets go of the last page read. The reader may be used again.
 func (r *Reader) Release() {
-	r.unpin()
-	if r.account.Held() > 0 { // else the account has closed, and freed the buffer
-		memory.Free(r.account, r.buffer)
-	}
-	r.buffer = nil
-}
-
-func (r *Reader) unpin() {
 	if r.pinned == nil {
 		return
 	}

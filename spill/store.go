@@ -3,11 +3,8 @@
 // A [Page] is an immutable, compact copy of a batch, in one block of memory
 // without pointers. A query's [Store] is its budget's [memory.Evictor]: when the
 // query or the pool runs short, whichever goroutine noticed writes pages to the
-// query's one file and frees their blocks. Operators make pages through an
-// [Owner] and read them through a [Reader], and never see where a page is.
-//
-// A page's layouts stay in memory, and stay counted: about 200 bytes and 48 for
-// each column. Pages should therefore be as large as the limit allows.
+// query's one file and frees their blocks. Operators make pages through a
+// [Writer] and read them through a [Reader], and never see where a page is.
 package spill
 
 import (
@@ -16,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/spillway/spillway/memory"
+	"github.com/spillway/spillway/vector"
 )
 
 // Options say whether, how and where a store spills.
@@ -45,6 +43,12 @@ type Store struct {
 	freed    int64     // bytes of blocks freed so far
 	accounts []*memory.Account
 	closed   bool
+	stored   int64           // pages that are only on disk
+	index    *memory.Account // for what is left of those
+
+	// dictionaries lists those that pages' codes name, after a nil. Tables own and count them.
+	dictionaries []*vector.Dictionary
+	numbers      map[*vector.Dictionary]int
 }
 
 // NewStore returns a store whose pages count against b, and makes it b's evictor.
@@ -108,7 +112,7 @@ func (s *Store) Evict(n int64) {
 	for start := s.freed; s.freed-start < n && !s.closed && s.Err() == nil; {
 		p := s.newest
 		for p != nil && p.pins > 0 {
-			p = p.older
+			p = p.resident.older
 		}
 		switch {
 		case p != nil && s.freed-start+s.writing < n:
@@ -123,7 +127,7 @@ func (s *Store) Evict(n int64) {
 
 // evict writes p out, with s.mu released meanwhile. If that fails p stays in memory.
 func (s *Store) evict(p *Page) {
-	block, size := p.block, int64(cap(p.block))
+	block, size := p.resident.block, int64(cap(p.resident.block))
 	s.unlist(p)
 	p.pins++
 	s.writing += size
@@ -132,7 +136,12 @@ func (s *Store) evict(p *Page) {
 	var frames []frame
 	defer func() { // also on a panic, which must not leave others waiting
 		s.mu.Lock()
-		p.frames = frames
+		if len(frames) > 0 {
+			p.first = frames[0]
+		}
+		if len(frames) > 1 {
+			p.rest = new(frames[1:])
+		}
 		s.unpin(p)
 		s.writing -= size
 		s.written.Broadcast()
@@ -144,42 +153,74 @@ func (s *Store) evict(p *Page) {
 }
 
 func (s *Store) list(p *Page) {
-	if p.older = s.newest; p.older != nil {
-		p.older.newer = p
+	if p.resident.older = s.newest; s.newest != nil {
+		s.newest.resident.newer = p
 	}
 	s.newest = p
 }
 
 // unlist takes p off the list, if it is on it.
 func (s *Store) unlist(p *Page) {
-	if p.older != nil {
-		p.older.newer = p.newer
+	r := p.resident
+	if r == nil {
+		return
 	}
-	if p.newer != nil {
-		p.newer.older = p.older
+	if r.older != nil {
+		r.older.resident.newer = r.newer
+	}
+	if r.newer != nil {
+		r.newer.resident.older = r.older
 	} else if s.newest == p {
-		s.newest = p.older
+		s.newest = r.older
 	}
-	p.older, p.newer = nil, nil
+	r.older, r.newer = nil, nil
 }
 
 // unpin gives back what p no longer needs, once its last user has left.
 func (s *Store) unpin(p *Page) {
-	if p.pins--; p.pins > 0 || s.closed {
+	if p.pins--; p.pins > 0 || s.closed || p.size == 0 {
 		return
 	}
-	if p.dead || p.frames != nil {
-		s.freed += int64(cap(p.block))
-		memory.Free(p.owner.account, p.block)
-		p.block = nil
+	if r := p.resident; r != nil && (p.dead || p.isStored()) {
+		s.freed += int64(cap(r.block))
+		memory.Free(p.owner.account, r.block)
+		p.owner.account.Unreserve(residentHeapSize)
+		p.resident = nil
+		if p.isStored() {
+			s.countStored(1)
+		}
 	}
-	if p.dead {
-		s.file.release(p.frames)
-		p.owner.account.Unreserve(p.heapSize())
-		p.frames, p.layouts = nil, nil
+	if p.dead && p.isStored() {
+		s.file.release(p.frames(new([1]frame)))
+		p.first, p.rest = frame{}, nil
+		s.countStored(-1)
 	}
 }
 
-// overdraw counts n bytes of the Go heap without evicting and without refusing.
-// The budget's next request makes room for them.
-func overdraw(a *memory.Account, n int64) { a.Unreserve(-n) }
+// countStored charges the budget for what evicted pages leave on the heap, up to
+// an eighth of its allowance. Past that a query would have to fail for its index
+// alone, which is about a two-hundredth of what it has spilled.
+func (s *Store) countStored(change int64) {
+	if s.index == nil {
+		s.index = s.budget.NewAccount(nil)
+		s.accounts = append(s.accounts, s.index)
+	}
+	s.stored += change
+	s.index.Overdraw(min(s.stored*pageHeapSize, s.budget.Allowance()/8) - s.index.Held())
+}
+
+// number returns d's place in the list of dictionaries.
+func (s *Store) number(d *vector.Dictionary) int {
+	if d == nil {
+		return 0
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.numbers == nil {
+		s.numbers, s.dictionaries = map[*vector.Dictionary]int{}, []*vector.Dictionary{nil}
+	}
+	if s.numbers[d] == 0 {
+		s.numbers[d], s.dictionaries = len(s.dictionaries), append(s.dictionaries, d)
+	}
+	return s.numbers[d]
+}

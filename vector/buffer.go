@@ -89,7 +89,7 @@ func (b *Buffer) Constant(x Value, n int) *Vector {
 		b.out = Vector{Type: x.Type, Len: n, Base: narrow, Bounds: Bounds{narrow, narrow}}
 	default:
 		_, ints := b.NewWide(x.Type, n)
-		fill(ints, x.Num)
+		Fill(ints, x.Num)
 	}
 	if x.Null {
 		b.out.Nulls = b.NewMask(n)

@@ -18,12 +18,11 @@ var ErrTooMuchText = errors.New("more than 4 GB of text in one batch: lower batc
 type Builder struct {
 	account *memory.Account
 	typ     Type
-	len     int
-	form    form
+	tight   bool // lanes are as narrow as the values so far allow
 
-	lanes   []int64 // one for each row, or two when wide
-	bounds  Bounds
-	dict    *Dictionary
+	len     int
+	flat    bool
+	lanes   Vector // its Width, Data, Base, Bounds and Dict
 	offsets []uint32
 	text    []byte
 	nulls   Mask // shorter than the rows, if the last ones are not NULL
@@ -31,14 +30,6 @@ type Builder struct {
 	out     Vector
 	decoded Buffer
 }
-
-type form uint8
-
-const (
-	narrowForm form = iota // or coded, for a string type
-	wideForm
-	flatForm
-)
 
 // NewBuilder returns an empty builder whose memory comes from a.
 func NewBuilder(t Type, a *memory.Account) *Builder {
@@ -50,26 +41,22 @@ func (b *Builder) Len() int { return b.len }
 
 // Size returns the bytes that the rows take.
 func (b *Builder) Size() int {
-	return 8*len(b.lanes) + 4*len(b.offsets) + len(b.text) + 8*len(b.nulls)
+	return len(b.lanes.Data) + 4*len(b.offsets) + len(b.text) + 8*len(b.nulls)
 }
 
 // Reset empties the builder and keeps its memory.
 func (b *Builder) Reset() {
-	b.len, b.form, b.dict = 0, narrowForm, nil
-	b.lanes, b.offsets, b.text, b.nulls = b.lanes[:0], b.offsets[:0], b.text[:0], b.nulls[:0]
+	b.len, b.flat, b.lanes = 0, false, Vector{Data: b.lanes.Data[:0]}
+	b.offsets, b.text, b.nulls = b.offsets[:0], b.text[:0], b.nulls[:0]
 }
 
 // Vector returns the rows so far. It is valid until the builder next changes.
 func (b *Builder) Vector() *Vector {
-	switch {
-	case b.form == flatForm:
+	if b.flat {
 		b.out = FlatVector(b.typ, b.offsets, b.text)
-	case b.form == wideForm:
-		b.out = Vector{Type: b.typ, Len: b.len, Width: WideWidth, Data: memory.Cast[byte](b.lanes)}
-	case b.len == 0:
-		b.out = Vector{Type: b.typ}
-	default:
-		b.out = Vector{Type: b.typ, Len: b.len, Width: 8, Data: memory.Cast[byte](b.lanes), Bounds: b.bounds, Dict: b.dict}
+	} else {
+		b.out = b.lanes
+		b.out.Type, b.out.Len = b.typ, b.len
 	}
 	if len(b.nulls) > 0 {
 		b.coverNulls(b.len)
@@ -87,19 +74,14 @@ func (b *Builder) AppendRange(v *Vector, from, to int) {
 	if n == 0 {
 		return
 	}
-	switch keepsCodes := v.Dict != nil && v.Dict.Lasting && (b.len == 0 || v.Dict == b.dict); {
-	case b.typ.IsString() && !keepsCodes:
+	if keepsCodes := v.Dict != nil && v.Dict.Lasting && (b.len == 0 || v.Dict == b.lanes.Dict); b.typ.IsString() && !keepsCodes {
 		b.flatten()
 		b.appendText(v, from, to)
-	case v.IsWide() || b.form == wideForm:
-		b.widen()
-		b.lanes = memory.Extend(b.account, b.lanes, 2*n)
-		v.widenInto128(memory.Cast[Int128](b.lanes)[b.len:], from)
-	default:
-		b.dict = v.Dict
-		b.lanes = memory.Extend(b.account, b.lanes, n)
-		v.WidenInto(b.lanes[b.len:], from)
-		b.include(v.Bounds)
+	} else {
+		b.lanes.Dict = v.Dict
+		b.admit(v, from, to)
+		b.lanes.Data = memory.Extend(b.account, b.lanes.Data, n*b.lanes.Width)
+		b.lanes.putLanes(b.len, v, from, to)
 	}
 	if v.Nulls != nil {
 		b.coverNulls(b.len + n)
@@ -110,25 +92,25 @@ func (b *Builder) AppendRange(v *Vector, from, to int) {
 
 // AppendInt adds a row to a builder of any type but the strings.
 func (b *Builder) AppendInt(x int64) {
-	if b.form == wideForm {
-		b.AppendInt128(Wide(x))
+	if b.lanes.Width != 8 {
+		b.Append(&Vector{Len: 1, Base: x, Bounds: Bounds{x, x}})
 		return
 	}
-	b.lanes = memory.Extend(b.account, b.lanes, 1)
-	b.lanes[b.len] = x
-	b.include(Bounds{x, x})
+	b.lanes.Data = memory.Extend(b.account, b.lanes.Data, 8)
+	memory.Cast[int64](b.lanes.Data)[b.len] = x
+	b.lanes.Bounds = b.lanes.Union(Bounds{x, x})
 	b.len++
 }
 
 // AppendInt128 adds a row to a builder of decimals.
 func (b *Builder) AppendInt128(x Int128) {
-	if narrow, ok := x.Int64(); ok && b.form != wideForm {
+	if narrow, ok := x.Int64(); ok && !b.lanes.IsWide() {
 		b.AppendInt(narrow)
 		return
 	}
-	b.widen()
-	b.lanes = memory.Extend(b.account, b.lanes, 2)
-	memory.Cast[Int128](b.lanes)[b.len] = x
+	b.recode(WideWidth, 0)
+	b.lanes.Data = memory.Extend(b.account, b.lanes.Data, WideWidth)
+	memory.Cast[Int128](b.lanes.Data)[b.len] = x
 	b.len++
 }
 
@@ -147,13 +129,10 @@ func (b *Builder) AppendRoom(n int) []byte {
 
 // AppendNull adds a NULL.
 func (b *Builder) AppendNull() {
-	switch {
-	case b.typ.IsString():
+	if b.typ.IsString() {
 		b.AppendRoom(0)
-	case b.len > 0 && b.form == narrowForm:
-		b.AppendInt(b.bounds.Min)
-	default:
-		b.AppendInt(0)
+	} else {
+		b.AppendInt(b.lanes.Min)
 	}
 	b.coverNulls(b.len)
 	b.nulls.Set(b.len - 1)
@@ -171,11 +150,57 @@ func (b *Builder) AppendValue(x Value) {
 	}
 }
 
-func (b *Builder) include(bounds Bounds) {
-	if b.len > 0 {
-		bounds = bounds.Union(b.bounds)
+// admit makes the lanes able to hold rows from to to of v.
+func (b *Builder) admit(v *Vector, from, to int) {
+	if v.IsWide() || b.lanes.IsWide() {
+		b.recode(WideWidth, 0)
+		return
 	}
-	b.bounds = bounds
+	bounds := v.Bounds
+	if b.tight && v.Width == 8 && v.Base == 0 && b.lanes.Width < 8 && (b.len == 0 || !b.lanes.Contains(bounds)) {
+		bounds.Min, bounds.Max = kernel.MinMax(memory.Cast[int64](v.Data)[from:to])
+	}
+	if b.len > 0 {
+		bounds = bounds.Union(b.lanes.Bounds)
+	}
+	switch {
+	case !b.tight:
+		b.recode(8, 0)
+	case b.len > 0 && holds(b.lanes.Width, b.lanes.Base, bounds):
+	case b.len == 0 && v.Width < 8 && holds(v.Width, v.Base, bounds):
+		b.recode(v.Width, v.Base) // more of the same is then copied as it is
+	default:
+		b.recode(roomyLanes(bounds))
+	}
+	b.lanes.Bounds = bounds
+}
+
+// holds reports whether lanes of a width and base can hold all integers within bounds.
+func holds(width int, base int64, bounds Bounds) bool {
+	return width == 8 || base <= bounds.Min && Bounds{base, bounds.Max}.Width() <= width
+}
+
+// roomyLanes returns lanes that hold bounds with room to spare on both sides,
+// so that values which drift outgrow them only a few times.
+func roomyLanes(bounds Bounds) (width int, base int64) {
+	span := bounds.Span()
+	if span >= 1<<31 || bounds.Min < math.MinInt64+1<<32 {
+		return 8, 0
+	}
+	width = Bounds{0, int64(span + span/2)}.Width()
+	return width, bounds.Min - int64((1<<(8*width)-1-span)/2)
+}
+
+// recode moves the rows so far to other lanes.
+func (b *Builder) recode(width int, base int64) {
+	old := b.lanes
+	b.lanes.Width, b.lanes.Base = width, base
+	if b.len == 0 || width == old.Width && base == old.Base {
+		return
+	}
+	b.lanes.Data = memory.Alloc[byte](b.account, max(b.len*width, cap(old.Data)))[:b.len*width]
+	b.lanes.putLanes(0, &old, 0, b.len)
+	memory.Free(b.account, old.Data)
 }
 
 func (b *Builder) coverNulls(rows int) {
@@ -185,26 +210,15 @@ func (b *Builder) coverNulls(rows int) {
 	}
 }
 
-func (b *Builder) widen() {
-	if b.form == wideForm {
-		return
-	}
-	b.form, b.lanes = wideForm, memory.Extend(b.account, b.lanes, b.len)
-	wide := memory.Cast[Int128](b.lanes)
-	for i := b.len - 1; i >= 0; i-- {
-		wide[i] = Wide(b.lanes[i])
-	}
-}
-
 func (b *Builder) flatten() {
-	if b.form == flatForm {
+	if b.flat {
 		return
 	}
 	coded := *b.Vector()
 	b.offsets = memory.Extend(b.account, b.offsets, 1)
 	b.offsets[0] = 0
 	b.appendText(&coded, 0, coded.Len)
-	b.form, b.dict, b.lanes = flatForm, nil, b.lanes[:0]
+	b.flat, b.lanes = true, Vector{Data: b.lanes.Data[:0]}
 }
 
 // decodeStep bounds the room that decoding takes.
@@ -267,7 +281,8 @@ func copySpans(dst []byte, dstEnds []uint32, at uint32, starts, ends []uint32, t
 	}
 }
 
-// BatchBuilder is a Builder for each column of a batch.
+// BatchBuilder is a Builder for each column of a batch. It keeps integers and
+// codes in lanes as narrow as they allow.
 type BatchBuilder struct {
 	cols []*Builder
 	out  Batch
@@ -278,6 +293,7 @@ func NewBatchBuilder(types []Type, a *memory.Account) *BatchBuilder {
 	b := &BatchBuilder{cols: make([]*Builder, len(types)), out: Batch{Cols: make([]*Vector, len(types))}}
 	for i, t := range types {
 		b.cols[i] = NewBuilder(t, a)
+		b.cols[i].tight = true
 	}
 	return b
 }

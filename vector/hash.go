@@ -25,7 +25,7 @@ type Hasher struct {
 func (h *Hasher) Hash(cols []*Vector, n int) []uint64 {
 	h.hashes = memory.Resize(h.Account, h.hashes, n)
 	if len(cols) == 0 || h.Collide {
-		fill(h.hashes, nullHash)
+		Fill(h.hashes, nullHash)
 		return h.hashes
 	}
 	h.hashColumn(h.hashes, cols[0])

@@ -14,31 +14,47 @@ import (
 // Describe each part of the column with Include, get Size bytes, aligned to 8,
 // copy the same parts with Put, and read them through View.
 type Layout struct {
-	// The small fields come first and share a word, as every page keeps its layouts.
+	Shape
+	Dict *Dictionary // nil unless the column stays coded
+}
+
+// Shape is the part of a Layout that holds no pointer, and so can be stored with the bytes.
+type Shape struct {
 	Type   Type
 	form   form
 	nulls  bool
 	Len    int
 	bounds Bounds
-	dict   *Dictionary // nil unless the column stays coded
-	text   int         // bytes of text, were the column flat
+	text   int // bytes of text, were the column flat
 }
+
+// form orders the forms so that a column takes the greatest of its parts'.
+type form uint8
+
+const (
+	narrowForm form = iota // or coded, for a string type
+	wideForm
+	flatForm
+)
+
+// NewLayout returns the layout of a column with no rows yet.
+func NewLayout(t Type) Layout { return Layout{Shape: Shape{Type: t}} }
 
 // Include adds v's rows to the column.
 func (l *Layout) Include(v *Vector) {
 	if v.Len == 0 {
 		return
 	}
-	other := Layout{Type: v.Type, Len: v.Len, bounds: v.Bounds, nulls: v.Nulls.Any()}
+	other := Layout{Shape: Shape{Type: v.Type, Len: v.Len, bounds: v.Bounds, nulls: v.Nulls.Any()}}
 	switch {
 	case v.IsWide():
 		other.form = wideForm
 	case v.IsFlat():
 		other.form, other.text = flatForm, textSize(v.Starts, v.Ends)
 	case v.Dict != nil:
-		other.dict, other.text = v.Dict, v.decodedSize()
+		other.Dict, other.text = v.Dict, v.decodedSize()
 		if !v.Dict.Lasting {
-			other.form, other.dict = flatForm, nil
+			other.form, other.Dict = flatForm, nil
 		}
 	case v.Width == 8:
 		// Bounds that were derived, not observed, are often loose.
@@ -55,8 +71,8 @@ func (l *Layout) Merge(other *Layout) {
 		*l = *other
 	default:
 		l.form = max(l.form, other.form)
-		if l.dict != other.dict {
-			l.form, l.dict = flatForm, nil
+		if l.Dict != other.Dict {
+			l.form, l.Dict = flatForm, nil
 		}
 		l.Len += other.Len
 		l.bounds = l.bounds.Union(other.bounds)
@@ -66,7 +82,7 @@ func (l *Layout) Merge(other *Layout) {
 }
 
 // Size returns the column's bytes, a multiple of 8.
-func (l *Layout) Size() int {
+func (l *Shape) Size() int {
 	size := l.Len * l.width()
 	if l.form == flatForm {
 		size = 4*(l.Len+1) + l.text
@@ -74,14 +90,19 @@ func (l *Layout) Size() int {
 	return l.maskSize() + (size+7)&^7
 }
 
-func (l *Layout) width() int {
+// NarrowBounds returns the column's bounds, if it is narrow.
+func (l *Shape) NarrowBounds() (Bounds, bool) {
+	return l.bounds, l.form == narrowForm && !l.Type.IsString()
+}
+
+func (l *Shape) width() int {
 	if l.form == wideForm {
 		return WideWidth
 	}
 	return l.bounds.Width()
 }
 
-func (l *Layout) maskSize() int {
+func (l *Shape) maskSize() int {
 	if !l.nulls {
 		return 0
 	}
@@ -99,7 +120,7 @@ func (l *Layout) View(block []byte) Vector {
 		text := body[4*(l.Len+1):]
 		v = FlatVector(l.Type, memory.Cast[uint32](body)[:l.Len+1], text[:l.text])
 	} else {
-		v.Width, v.Data, v.Bounds, v.Dict = l.width(), body[:l.Len*l.width()], l.bounds, l.dict
+		v.Width, v.Data, v.Bounds, v.Dict = l.width(), body[:l.Len*l.width()], l.bounds, l.Dict
 		if v.Width < 8 {
 			v.Base = v.Min
 		}
@@ -129,27 +150,41 @@ func (l *Layout) Put(block []byte, at int, v *Vector, scratch *Buffer) {
 		copySpans(text, dst.Ends[at:], start, src.Starts, src.Ends, src.Bytes)
 		return
 	}
-	lanes := dst.Data[at*dst.Width:][:v.Len*dst.Width]
+	dst.putLanes(at, v, 0, v.Len)
+}
+
+// putLanes overwrites the lanes of v from row at on with rows from to to of src, which they can hold.
+func (v *Vector) putLanes(at int, src *Vector, from, to int) {
+	lanes := v.Data[at*v.Width:][:(to-from)*v.Width]
 	switch {
-	case dst.Width == 0:
-	case dst.IsWide():
-		v.widenInto128(memory.Cast[Int128](lanes), 0)
-	case dst.Width == v.Width && dst.Base == v.Base:
-		copy(lanes, v.Data)
-	case dst.Width == 1:
-		kernel.Narrow(lanes, scratch.Int64s(v), dst.Base)
-	case dst.Width == 2:
-		kernel.Narrow(memory.Cast[uint16](lanes), scratch.Int64s(v), dst.Base)
-	case dst.Width == 4:
-		v.OffsetsInto(memory.Cast[uint32](lanes), dst.Base)
+	case v.Width == 0:
+	case v.IsWide():
+		src.widenInto128(memory.Cast[Int128](lanes), from)
+	case v.Width == src.Width && v.Base == src.Base:
+		copy(lanes, src.Data[from*v.Width:])
+	case v.Width == 8:
+		src.WidenInto(memory.Cast[int64](lanes), from)
+	case v.Width == 4:
+		part := Vector{Len: to - from, Width: src.Width, Base: src.Base, Data: src.Data[from*src.Width : to*src.Width]}
+		part.OffsetsInto(memory.Cast[uint32](lanes), v.Base)
 	default:
-		v.WidenInto(memory.Cast[int64](lanes), 0)
+		var room [256]int64
+		for ; from < to; from += len(room) {
+			ints := room[:min(len(room), to-from)]
+			src.WidenInto(ints, from)
+			if v.Width == 1 {
+				kernel.Narrow(lanes, ints, v.Base)
+			} else {
+				kernel.Narrow(memory.Cast[uint16](lanes), ints, v.Base)
+			}
+			lanes = lanes[len(ints)*v.Width:]
+		}
 	}
 }
 
 // Compact returns a copy of v on the Go heap, in its most compact form.
 func Compact(v *Vector) *Vector {
-	layout := Layout{Type: v.Type}
+	layout := NewLayout(v.Type)
 	layout.Include(v)
 	block := memory.Alloc[byte](nil, layout.Size())
 	layout.Put(block, 0, v, new(Buffer))

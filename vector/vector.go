@@ -151,7 +151,7 @@ func (v *Vector) WidenInto(dst []int64, from int) {
 	to := from + len(dst)
 	switch v.Width {
 	case 0:
-		fill(dst, v.Base)
+		Fill(dst, v.Base)
 	case 1:
 		kernel.Widen(dst, v.Data[from:to], v.Base)
 	case 2:
@@ -168,7 +168,7 @@ func (v *Vector) OffsetsInto(dst []uint32, origin int64) {
 	base := uint32(v.Base - origin)
 	switch v.Width {
 	case 0:
-		fill(dst[:v.Len], base)
+		Fill(dst[:v.Len], base)
 	case 1:
 		kernel.Widen32(dst, v.Data, base)
 	case 2:
@@ -192,14 +192,17 @@ func (v *Vector) InRange(dst Mask, r Bounds) {
 	}
 	lo, hi := uint64(max(r.Min, v.Min)-v.Base), uint64(min(r.Max, v.Max)-v.Base)
 	if v.Width < 8 {
-		// Loose bounds may reach past what a lane can hold.
-		top := int64(1)<<(8*v.Width) - 1
-		lanes := Bounds{max(int64(lo), 0), min(int64(hi), top)}
-		if lanes.Min > lanes.Max {
-			clear(dst)
-			return
+		// Loose bounds may reach past what a lane can hold, on either side.
+		// A range that starts below Base has wrapped around, so that lo > hi.
+		top := uint64(1)<<(8*v.Width) - 1
+		if lo > top {
+			if lo <= hi {
+				clear(dst)
+				return
+			}
+			lo = 0
 		}
-		lo, hi = uint64(lanes.Min), uint64(lanes.Max)
+		hi = min(hi, top)
 	}
 	switch v.Width {
 	case 1:
@@ -248,7 +251,8 @@ func (b *Batch) Size() (size int) {
 	return size
 }
 
-func fill[T any](s []T, x T) {
+// Fill sets every element of s to x.
+func Fill[T any](s []T, x T) {
 	if len(s) == 0 {
 		return
 	}

@@ -199,14 +199,14 @@ func TestLayout(t *testing.T) {
 	property(t, func(t *testing.T, g *vectortest.Gen, typ vector.Type, a *memory.Account) func() {
 		scratch := &vector.Buffer{Account: a}
 		return func() {
-			included, merged := vector.Layout{Type: typ}, vector.Layout{Type: typ}
+			included, merged := vector.NewLayout(typ), vector.NewLayout(typ)
 			var parts []*vector.Vector
 			var want []vector.Value
 			for range g.IntN(4) {
 				v, values := g.Vector(typ, g.Len())
 				vectortest.Check(t, vector.Compact(v), values)
 				included.Include(v)
-				own := vector.Layout{Type: typ}
+				own := vector.NewLayout(typ)
 				own.Include(v)
 				merged.Merge(&own)
 				// Operators merge the layouts of pages, and put what they read from them.

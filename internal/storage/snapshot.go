@@ -46,7 +46,7 @@ func (s *snapshot) Fields() []vector.Field { return s.fields }
 func (s *snapshot) Stats() *source.Stats {
 	s.statsOnce.Do(func() {
 		e := newEncoder(nil)
-		s.stats = source.Stats{Rows: s.rows, Columns: make([]source.ColumnStats, len(s.fields)), Sample: s.sample(e)}
+		s.stats = source.Stats{Rows: s.rows, Counted: true, Columns: make([]source.ColumnStats, len(s.fields)), Sample: s.sample(e)}
 		for i := range s.fields {
 			s.stats.Columns[i] = s.columnStats(i, e)
 		}

@@ -1,0 +1,191 @@
+package compile
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/spillway/spillway/exec"
+	"github.com/spillway/spillway/expr"
+	"github.com/spillway/spillway/internal/physical"
+	"github.com/spillway/spillway/operators/aggregate"
+	"github.com/spillway/spillway/operators/exchange"
+	"github.com/spillway/spillway/operators/join"
+	"github.com/spillway/spillway/operators/limit"
+	"github.com/spillway/spillway/operators/order"
+	"github.com/spillway/spillway/operators/project"
+	"github.com/spillway/spillway/operators/scan"
+	"github.com/spillway/spillway/plan"
+	"github.com/spillway/spillway/runtimefilter"
+)
+
+// compiler builds the operators of one run, turning columns into places.
+type compiler struct {
+	query    *exec.Query
+	profiles map[*physical.Node]*exec.Profile
+	channels map[*physical.RuntimeFilter]*runtimefilter.Channel
+}
+
+func newCompiler(q *exec.Query) *compiler {
+	return &compiler{q, map[*physical.Node]*exec.Profile{}, map[*physical.RuntimeFilter]*runtimefilter.Channel{}}
+}
+
+// blocking is an operator that takes all of its input before it gives any output.
+type blocking interface {
+	exec.Sink
+	exec.Source
+}
+
+func (c *compiler) stream(n *physical.Node) *exec.Stream {
+	profile := new(exec.Profile)
+	c.profiles[n] = profile
+	var input []*expr.Column
+	if len(n.Inputs) > 0 {
+		input = n.Inputs[0].Columns
+	}
+	through := func(t exec.Transform) *exec.Stream { return c.stream(n.Inputs[0]).Through(t, profile) }
+	after := func(b blocking) *exec.Stream {
+		return exec.From(b, profile).After(c.stream(n.Inputs[0]).Into(b, profile))
+	}
+
+	switch op := n.Op.(type) {
+	case *physical.Scan:
+		return exec.From(c.scan(n, op), profile)
+	case *physical.Values:
+		return exec.From(&scan.Values{Rows: op.Rows, Types: expr.Types(n.Columns)}, profile)
+	case *physical.Filter:
+		return through(&project.Filter{Input: input, Conditions: op.Conditions, Output: places(input, n.Columns)})
+	case *physical.Project:
+		return through(&project.Project{Input: input, Lists: op.Lists})
+	case *physical.Join:
+		return c.join(n, op).Attach(c.stream(n.Inputs[0]), c.stream(n.Inputs[1]), profile)
+	case *physical.Aggregate:
+		spec := aggregateSpec(op, input)
+		if op.Streaming {
+			return through(&aggregate.Stream{Spec: spec})
+		}
+		return after(&aggregate.Hash{
+			Spec: spec, Expected: estimate(n), FirstPhase: op.FirstPhase, Disjoint: op.Disjoint, Gathered: op.Gathered, Plain: op.Plain,
+		})
+	case *physical.Sort:
+		return after(&order.Sort{
+			Types: expr.Types(input), Keys: sortKeys(op.Keys, input), Keep: op.Keep,
+			Threshold: c.channel(op.Threshold), Serial: n.Spread == physical.Serial,
+		})
+	case *physical.Limit:
+		rows := limit.NewRange(op.Offset, op.Count)
+		if len(op.Per) > 0 {
+			return through(&limit.PerRun{Range: rows, Keys: places(input, op.Per), KeyTypes: expr.Types(op.Per)})
+		}
+		return through(&limit.Limit{Range: rows})
+	case *physical.Union:
+		all := c.stream(n.Inputs[0])
+		for _, branch := range n.Inputs[1:] {
+			all.Concat(c.stream(branch))
+		}
+		return all.Through(project.Pass{}, profile)
+	case *physical.Gather:
+		if n.Inputs[0].Spread == physical.Streamed {
+			return through(exchange.NewFunnel())
+		}
+		return through(&exchange.Gather{})
+	case *physical.Buffer:
+		return after(&exchange.Buffer{})
+	case *physical.Exchange:
+		queue := exchange.NewQueue(op.Routing, places(input, op.Keys), min(op.Receivers, c.query.Drivers()))
+		return exec.FromExchange(queue, profile, c.stream(n.Inputs[0]).Into(queue, profile))
+	}
+	panic(fmt.Sprintf("compile: unknown operator %T", n.Op))
+}
+
+// places returns the place of each of cols among all.
+func places(all, cols []*expr.Column) []int {
+	found := make([]int, len(cols))
+	at := 0
+	for i, c := range cols {
+		// Columns mostly come in the same order, so a search that goes on from the last is short.
+		if next := slices.Index(all[at:], c); next >= 0 {
+			at += next
+		} else {
+			at = slices.Index(all, c)
+		}
+		found[i] = at
+	}
+	return found
+}
+
+func estimate(n *physical.Node) int { return int(min(n.Rows, math.MaxInt32)) }
+
+func (c *compiler) channel(f *physical.RuntimeFilter) *runtimefilter.Channel {
+	if f != nil && c.channels[f] == nil {
+		c.channels[f] = &runtimefilter.Channel{Name: f.Name}
+	}
+	return c.channels[f]
+}
+
+func (c *compiler) scan(n *physical.Node, op *physical.Scan) *scan.Scan {
+	s := &scan.Scan{
+		Table: op.Table, Fields: op.Fields, Columns: op.Out, Output: places(op.Out, n.Columns),
+		Conditions: op.Conditions, SkipZones: op.SkipZones,
+	}
+	for _, f := range op.Filters {
+		s.Filters = append(s.Filters, scan.Filter{Channel: c.channel(f.RuntimeFilter), Columns: places(op.Out, f.Columns)})
+	}
+	if op.Unsplit != nil {
+		s.Unsplit = &op.Fields[slices.Index(op.Out, op.Unsplit)]
+	}
+	return s
+}
+
+func (c *compiler) join(n *physical.Node, op *physical.Join) *join.Hash {
+	h := &join.Hash{
+		Spec: joinSpec(n, op), Strategy: op.Strategy, ExpectedRows: int64(estimate(n.Inputs[1])),
+		FilterLimits: op.Limits, Plain: op.Plain,
+	}
+	for _, f := range op.Filters {
+		h.Filters = append(h.Filters, join.Filter{Channel: c.channel(f), Keys: f.Keys})
+	}
+	return h
+}
+
+func joinSpec(n *physical.Node, op *physical.Join) join.Spec {
+	spec := join.Spec{
+		Probe: join.Side{Columns: n.Inputs[0].Columns}, Build: join.Side{Columns: n.Inputs[1].Columns},
+		Residual: op.Residual, Test: op.Test, NullAwareKey: op.NullAwareKey,
+		Pairs: op.Kind.OutputsRight(), Single: op.Kind == plan.Single,
+	}
+	spec.Probe.Alone, spec.Build.Alone = op.Alone()
+	for _, key := range op.Keys {
+		spec.Probe.Keys = append(spec.Probe.Keys, slices.Index(spec.Probe.Columns, key.Probe))
+		spec.Build.Keys = append(spec.Build.Keys, slices.Index(spec.Build.Columns, key.Build))
+		spec.NullSafe = append(spec.NullSafe, key.NullSafe)
+	}
+	for _, col := range n.Columns {
+		for _, side := range []*join.Side{&spec.Probe, &spec.Build} {
+			if at := slices.Index(side.Columns, col); at >= 0 {
+				side.Output = append(side.Output, at)
+			}
+		}
+	}
+	return spec
+}
+
+func aggregateSpec(op *physical.Aggregate, input []*expr.Column) aggregate.Spec {
+	spec := aggregate.Spec{Keys: places(input, op.Keys), KeyTypes: expr.Types(op.Keys)}
+	for _, call := range op.Calls {
+		arg := aggregate.NoArg
+		if call.Arg != nil {
+			arg = slices.Index(input, call.Arg.(*expr.Column))
+		}
+		spec.Calls = append(spec.Calls, aggregate.Call{Func: call.Func, Arg: arg, Type: call.Out.Type()})
+	}
+	return spec
+}
+
+func sortKeys(keys []plan.SortKey, input []*expr.Column) []order.Key {
+	by := make([]order.Key, len(keys))
+	for i, key := range keys {
+		by[i] = order.Key{Column: slices.Index(input, key.Column), Descending: key.Descending, NullsFirst: key.NullsFirst}
+	}
+	return by
+}

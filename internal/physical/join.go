@@ -1,0 +1,145 @@
+package physical
+
+import (
+	"math"
+	"slices"
+
+	"github.com/spillway/spillway/expr"
+	"github.com/spillway/spillway/operators/join"
+	"github.com/spillway/spillway/plan"
+	"github.com/spillway/spillway/runtimefilter"
+	"github.com/spillway/spillway/session"
+)
+
+// Alone returns which rows of the probe side and of the build side the join outputs on their own.
+func (j *Join) Alone() (probe, build join.Alone) {
+	var left, right join.Alone
+	switch j.Kind {
+	case plan.Left, plan.Single, plan.Anti:
+		left = join.Unmatched
+	case plan.Right:
+		right = join.Unmatched
+	case plan.Full:
+		left, right = join.Unmatched, join.Unmatched
+	case plan.Semi:
+		left = join.Matched
+	case plan.Mark:
+		left = join.Marked
+	}
+	if j.BuildLeft {
+		return right, left
+	}
+	return left, right
+}
+
+func keepsUnmatched(a join.Alone) bool { return a == join.Unmatched || a == join.Marked }
+
+// equality is a condition between an expression of each side.
+type equality struct {
+	probe, build expr.Expr
+	nullSafe     bool
+}
+
+// asEquality returns cond as an equality between the probe side's columns and the others.
+func asEquality(cond expr.Expr, probeSide map[*expr.Column]bool) (equality, bool) {
+	call, ok := cond.(*expr.Call)
+	if !ok || call.Op != expr.OpEq && call.Op != expr.OpSame || expr.IsVolatile(cond) {
+		return equality{}, false
+	}
+	readsOnly := func(e expr.Expr, probe bool) bool {
+		cols := expr.Columns(e)
+		return len(cols) > 0 && !slices.ContainsFunc(cols, func(c *expr.Column) bool { return probeSide[c] != probe })
+	}
+	for i, arg := range call.Args {
+		if other := call.Args[1-i]; readsOnly(arg, true) && readsOnly(other, false) {
+			return equality{arg, other, call.Op == expr.OpSame}, true
+		}
+	}
+	return equality{}, false
+}
+
+// splitConditions makes keys of the conditions that can be, and leaves the rest in op.
+func splitConditions(n *plan.Join, op *Join, probeSide map[*expr.Column]bool) (keys []equality) {
+	for i, cond := range n.On {
+		// A key is computed for every row, so one that can fail must have no guard.
+		if key, ok := asEquality(cond, probeSide); ok && (i == 0 || !expr.CanFail(cond)) {
+			keys = append(keys, key)
+		} else {
+			op.Residual = append(op.Residual, cond)
+		}
+	}
+	if key, ok := asEquality(n.Test, probeSide); ok && len(n.On) == 0 && !key.nullSafe {
+		op.NullAwareKey = true
+		return []equality{key}
+	}
+	op.Test = n.Test
+	return keys
+}
+
+func (p *planner) join(n *plan.Join) *Node {
+	probeSide, buildSide := n.Left, n.Right
+	if n.BuildLeft {
+		probeSide, buildSide = buildSide, probeSide
+	}
+	op := &Join{Kind: n.Kind, BuildLeft: n.BuildLeft, Plain: p.TurboVersion < 2}
+	keys := splitConditions(n, op, setOf(probeSide.Columns()))
+
+	tested := slices.Clone(op.Residual)
+	if op.Test != nil {
+		tested = append(tested, op.Test)
+	}
+	isTested := setOf(expr.Columns(tested...))
+	var probeCols, buildCols extension
+	for _, key := range keys {
+		op.Keys = append(op.Keys, JoinKey{probeCols.column(key.probe), buildCols.column(key.build), key.nullSafe})
+	}
+	joined := &Node{Op: op}
+	for i, side := range []plan.Node{probeSide, buildSide} {
+		cols := []*extension{&probeCols, &buildCols}[i]
+		isOutput := n.Kind.OutputsRight() || side == n.Left
+		for _, c := range side.Columns() {
+			if used := isOutput && p.uses[c] > 0; used || isTested[c] {
+				cols.column(c)
+				if used {
+					joined.Columns = append(joined.Columns, c)
+				}
+			}
+		}
+		joined.Inputs = append(joined.Inputs, cols.over(p.input(side, expr.Columns(cols.exprs...))))
+	}
+	if n.Kind == plan.Mark {
+		joined.Columns = append(joined.Columns, n.Mark)
+	}
+
+	joined.Inputs[0] = p.parallel(joined.Inputs[0])
+	joined.Spread = max(joined.Inputs[0].Spread, Morsels)
+	op.Strategy = p.joinStrategy(op)
+	p.addJoinFilters(op, joined.Inputs[0])
+	return joined
+}
+
+func (p *planner) joinStrategy(op *Join) join.Strategy {
+	switch {
+	case p.JoinAlgorithm == session.JoinGraceHash:
+		return join.Grace
+	case p.JoinAlgorithm == session.JoinParallelHash && len(op.Keys) > 0:
+		return join.Partitioned
+	}
+	return join.Shared
+}
+
+func (p *planner) addJoinFilters(op *Join, probeInput *Node) {
+	global := op.Strategy != join.Shared
+	if probeAlone, _ := op.Alone(); keepsUnmatched(probeAlone) || !p.EnableRuntimeFilter || !p.JoinsFilterProbeSide || global && !p.EnableGlobalFilter {
+		return
+	}
+	op.Limits = runtimefilter.Limits{BloomRows: p.MaxBloomRows, NoBitmap: p.TurboVersion < 3}
+	if global {
+		op.Limits.BloomRows = math.MaxInt
+	}
+	for k, key := range op.Keys {
+		if f := p.newFilter([]int{k}, probeInput, probe{columns: []*expr.Column{key.Probe}, passesNulls: key.NullSafe}); f != nil {
+			op.Filters = append(op.Filters, f)
+		}
+	}
+}

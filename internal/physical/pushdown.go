@@ -1,0 +1,133 @@
+package physical
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spillway/spillway/expr"
+	"github.com/spillway/spillway/operators/join"
+	"github.com/spillway/spillway/plan"
+)
+
+// probe is a runtime filter on its way down a plan. Whatever node it is at, that
+// node's rows are of no use to the filter's maker unless its columns pass.
+type probe struct {
+	filter  *RuntimeFilter
+	columns []*expr.Column
+	// passesNulls: a row whose columns are NULL may be of use.
+	passesNulls bool
+	// guarded: an expression that can fail is computed on the way up.
+	guarded bool
+	// moving: the filter is made while its own pipeline runs, too late for earlier ones.
+	moving bool
+}
+
+// newFilter returns a filter that is applied below n, or nil if no scan can apply it.
+func (p *planner) newFilter(keys []int, n *Node, on probe) *RuntimeFilter {
+	on.filter = &RuntimeFilter{Name: fmt.Sprintf("rf%d", p.filters+1), Keys: keys}
+	if !on.push(n) {
+		return nil
+	}
+	p.filters++
+	return on.filter
+}
+
+// push applies the filter to the scans below n where that is sound, and reports whether there are any.
+func (f probe) push(n *Node) bool {
+	switch op := n.Op.(type) {
+	case *Scan:
+		op.Filters = append(op.Filters, AppliedFilter{f.filter, f.columns})
+		return true
+	case *Filter:
+		f.guarded = f.guarded || slices.ContainsFunc(op.Conditions, expr.CanFail)
+		return f.push(n.Inputs[0])
+	case *Project:
+		for _, exprs := range op.Lists {
+			f.guarded = f.guarded || slices.ContainsFunc(exprs, expr.CanFail)
+		}
+		return f.pushAs(n.Inputs[0], func(c *expr.Column) *expr.Column { return op.source(slices.Index(n.Columns, c)) })
+	case *Aggregate:
+		return (op.Streaming || !f.moving) && f.pushAs(n.Inputs[0], among(op.Keys))
+	case *Sort:
+		return op.Keep == 0 && !f.moving && f.push(n.Inputs[0])
+	case *Limit:
+		return f.pushAs(n.Inputs[0], among(op.Per))
+	case *Gather, *Exchange:
+		return f.push(n.Inputs[0])
+	case *Union:
+		applied := false
+		for _, input := range n.Inputs {
+			applied = f.pushAs(input, func(c *expr.Column) *expr.Column { return input.Columns[slices.Index(n.Columns, c)] }) || applied
+		}
+		return applied
+	case *Join:
+		return f.pushThroughJoin(n, op)
+	}
+	return false
+}
+
+// pushAs pushes the filter into n, if rename gives one of n's columns for each of its own.
+func (f probe) pushAs(n *Node, rename func(*expr.Column) *expr.Column) bool {
+	f.columns = slices.Clone(f.columns)
+	for i, c := range f.columns {
+		if f.columns[i] = rename(c); f.columns[i] == nil {
+			return false
+		}
+	}
+	return f.push(n)
+}
+
+func among(cols []*expr.Column) func(*expr.Column) *expr.Column {
+	return func(c *expr.Column) *expr.Column {
+		if slices.Contains(cols, c) {
+			return c
+		}
+		return nil
+	}
+}
+
+// source returns the input column that every list outputs in place i, or nil.
+func (op *Project) source(i int) *expr.Column {
+	c, _ := op.Lists[0][i].(*expr.Column)
+	for _, exprs := range op.Lists[1:] {
+		if exprs[i] != expr.Expr(c) {
+			return nil
+		}
+	}
+	return c
+}
+
+// pushThroughJoin pushes the filter into a side that has its columns, or keys equal to them.
+//
+// Removing a side's rows takes matches from the other side's. In an inner or semi
+// join those then vanish too. In any other they come out changed, as unmatched,
+// which is harmless only if the filter's maker drops them and nothing fails on them first.
+func (f probe) pushThroughJoin(n *Node, op *Join) bool {
+	probeAlone, buildAlone := op.Alone()
+	into := func(side int, otherAlone join.Alone) bool {
+		input := n.Inputs[side]
+		if keepsUnmatched(otherAlone) && (f.passesNulls || f.guarded || op.NullAwareKey) {
+			return false
+		}
+		return f.pushAs(input, func(c *expr.Column) *expr.Column {
+			if slices.Contains(input.Columns, c) {
+				return c
+			}
+			for _, key := range op.Keys {
+				if pair := [2]*expr.Column{key.Probe, key.Build}; pair[1-side] == c {
+					return pair[side]
+				}
+			}
+			return nil
+		})
+	}
+	built := !f.moving && into(1, probeAlone)
+	if built && op.Kind == plan.Inner && len(op.Keys) == 1 && len(op.Filters) == 1 && f.isOn(op.Keys[0]) {
+		return true // the join's own filter passes it on
+	}
+	return into(0, buildAlone) || built
+}
+
+func (f probe) isOn(key JoinKey) bool {
+	return len(f.columns) == 1 && (f.columns[0] == key.Probe || f.columns[0] == key.Build)
+}

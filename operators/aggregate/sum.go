@@ -1,0 +1,239 @@
+package aggregate
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/spillway/spillway/internal/kernel"
+	"github.com/spillway/spillway/memory"
+	"github.com/spillway/spillway/vector"
+)
+
+// exactSum adds integers and decimals. It works in 64 bits, unchecked, for as
+// long as the bounds of all that it has seen prove that no sum can overflow.
+type exactSum struct {
+	base
+	narrow []int64
+	wide   []vector.Int128 // takes over from narrow
+	isWide bool
+	reach  uint64 // no narrow sum is farther from zero
+	prefix []int64
+}
+
+// reachOf returns how far from zero a sum of v's rows can be, or MaxUint64 if that is past 63 bits.
+func reachOf(v *vector.Vector) uint64 {
+	reach := func(lo, hi int64) uint64 {
+		over, product := bits.Mul64(max(uint64(max(hi, 0)), -uint64(min(lo, 0))), uint64(v.Len))
+		if over != 0 || product > math.MaxInt64 {
+			return math.MaxUint64
+		}
+		return product
+	}
+	if v.IsWide() {
+		return math.MaxUint64
+	}
+	r := reach(v.Min, v.Max)
+	if r > math.MaxInt64>>16 && v.Width == 8 && v.Base == 0 {
+		return reach(kernel.MinMax(memory.Cast[int64](v.Data)))
+	}
+	return r
+}
+
+func (s *exactSum) update(g *grouping, v *vector.Vector) error {
+	reach := reachOf(v)
+	if !s.isWide && reach > math.MaxInt64-s.reach {
+		s.widen()
+	}
+	if s.isWide {
+		s.wide = grown(s.account, s.wide, g.groups, vector.Int128{})
+	} else {
+		s.reach += reach
+		s.narrow = grown(s.account, s.narrow, g.groups, 0)
+	}
+
+	if reach != math.MaxUint64 {
+		// The batch's own sums fit in 64 bits, so each group can be added to once.
+		switch {
+		case len(g.starts) == 1:
+			return s.add(g.first, s.total(v))
+		case g.starts != nil && !s.isWide:
+			s.addRuns(g, v)
+			return nil
+		case g.groupMasks() != nil:
+			return s.addMasked(g.groupMasks(), v)
+		}
+	}
+	if s.isWide {
+		return s.addWide(g.groupIDs(), v)
+	}
+	sums, ids := s.narrow, g.groupIDs()
+	if v.IsConstant() && v.Nulls == nil {
+		x := v.Base
+		for _, id := range ids {
+			sums[id] += x
+		}
+		return nil
+	}
+	for i, x := range s.ints(v, 0)[:len(ids)] {
+		sums[ids[i]] += x
+	}
+	return nil
+}
+
+func (s *exactSum) widen() {
+	s.isWide, s.wide = true, memory.Resize(s.account, s.wide, len(s.narrow))
+	for i, x := range s.narrow {
+		s.wide[i] = vector.Wide(x)
+	}
+	memory.Free(s.account, s.narrow)
+	s.narrow = nil
+}
+
+func (s *exactSum) add(group int, x int64) error {
+	if !s.isWide {
+		s.narrow[group] += x
+	} else if addChecked(&s.wide[group], vector.Wide(x)) < 0 {
+		return errSumOverflow
+	}
+	return nil
+}
+
+// addChecked adds x to *sum, and returns a negative number if that overflows.
+func addChecked(sum *vector.Int128, x vector.Int128) int64 {
+	old := *sum
+	*sum = old.Add(x)
+	return (old.Hi ^ sum.Hi) & (x.Hi ^ sum.Hi)
+}
+
+// total sums a batch on its own lanes where it can.
+func (s *exactSum) total(v *vector.Vector) int64 {
+	var offsets uint64
+	switch {
+	case v.Nulls != nil:
+		return int64(kernel.Sum(memory.Cast[uint64](s.ints(v, 0))))
+	case v.Width == 1:
+		offsets = kernel.Sum(v.Data)
+	case v.Width == 2:
+		offsets = kernel.Sum(vector.Lanes[uint16](v))
+	case v.Width == 4:
+		offsets = kernel.Sum(vector.Lanes[uint32](v))
+	case v.Width == 8:
+		offsets = kernel.Sum(vector.Lanes[uint64](v))
+	}
+	return int64(offsets) + v.Base*int64(v.Len)
+}
+
+// addRuns takes differences of a running total, which needs no branch at a run's end.
+func (s *exactSum) addRuns(g *grouping, v *vector.Vector) {
+	ints := s.ints(v, 0)
+	s.prefix = memory.Resize(s.account, s.prefix, len(ints))
+	prefix, total := s.prefix[:len(ints)], int64(0)
+	for i, x := range ints {
+		prefix[i] = total
+		total += x
+	}
+	sums, before := s.narrow[g.first:][:len(g.starts)], int64(0)
+	for i, start := range g.starts[1:] {
+		upTo := prefix[start]
+		sums[i] += upTo - before
+		before = upTo
+	}
+	sums[len(sums)-1] += total - before
+}
+
+func (s *exactSum) addMasked(masks []vector.Mask, v *vector.Vector) error {
+	var ints []int64
+	if !v.IsConstant() || v.Nulls != nil {
+		ints = s.ints(v, 0)
+	}
+	for group, mask := range masks {
+		var sum int64
+		if ints == nil {
+			sum = v.Base * int64(mask.Count())
+		} else {
+			sum = kernel.SumMasked(ints, mask)
+		}
+		if err := s.add(group, sum); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *exactSum) addWide(ids []uint32, v *vector.Vector) error {
+	var overflow int64
+	for i, x := range s.scratch.Int128s(v) {
+		if !v.Nulls.Has(i) {
+			overflow |= addChecked(&s.wide[ids[i]], x)
+		}
+	}
+	if overflow < 0 {
+		return errSumOverflow
+	}
+	return nil
+}
+
+func (s *exactSum) result(groups int) *vector.Vector {
+	if !s.isWide {
+		return s.viewOf(s.narrow[:groups])
+	}
+	_, ints := s.out.NewInts(s.typ, groups)
+	for i, x := range s.wide[:groups] {
+		var fits bool
+		if ints[i], fits = x.Int64(); !fits {
+			s.view = vector.Vector{Type: s.typ, Len: groups, Width: vector.WideWidth, Data: memory.Cast[byte](s.wide[:groups])}
+			return &s.view
+		}
+	}
+	return s.viewOf(ints)
+}
+
+func (s *exactSum) size() int { return 8*len(s.narrow) + 16*len(s.wide) }
+
+func (s *exactSum) reset() {
+	s.narrow, s.wide, s.isWide, s.reach = s.narrow[:0], s.wide[:0], false, 0
+}
+
+type floatSum struct {
+	base
+	sums []float64
+}
+
+func (s *floatSum) update(g *grouping, v *vector.Vector) error {
+	s.sums = grown(s.account, s.sums, g.groups, 0)
+	encoded := s.ints(v, 0)
+	if len(g.starts) == 1 {
+		s.sums[g.first] += sumFloats(encoded)
+		return nil
+	}
+	sums := s.sums
+	for i, id := range g.groupIDs()[:len(encoded)] {
+		sums[id] += vector.DecodeFloat(encoded[i])
+	}
+	return nil
+}
+
+// sumFloats keeps two sums, so that an addition doesn't wait for the one before.
+func sumFloats(encoded []int64) float64 {
+	var even, odd float64
+	for ; len(encoded) >= 2; encoded = encoded[2:] {
+		even += vector.DecodeFloat(encoded[0])
+		odd += vector.DecodeFloat(encoded[1])
+	}
+	for _, x := range encoded {
+		even += vector.DecodeFloat(x)
+	}
+	return even + odd
+}
+
+func (s *floatSum) result(groups int) *vector.Vector {
+	_, encoded := s.out.NewInts(s.typ, groups)
+	for i, sum := range s.sums[:groups] {
+		encoded[i] = vector.EncodeFloat(sum)
+	}
+	return s.viewOf(encoded)
+}
+
+func (s *floatSum) size() int { return 16 * len(s.sums) } // with the result
+
+func (s *floatSum) reset() { s.sums = s.sums[:0] }

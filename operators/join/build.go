@@ -1,0 +1,205 @@
+package join
+
+import (
+	"slices"
+
+	"github.com/spillway/spillway/exec"
+	"github.com/spillway/spillway/operators/internal/rows"
+	"github.com/spillway/spillway/runtimefilter"
+	"github.com/spillway/spillway/vector"
+)
+
+const (
+	// indexBytesPerRow is the most that an index takes: a link, and slots at their emptiest.
+	indexBytesPerRow = 4 + 27
+	// maxTableSize keeps a table's rows and text within 32-bit numbers.
+	maxTableSize = 3 << 30
+	// cachedRows is about how many rows of a partition stay in a core's cache.
+	cachedRows = 1 << 15
+)
+
+// footprint returns the memory that a table of those rows takes.
+func footprint(size int64, rows int) int64 { return size + int64(rows)*indexBytesPerRow }
+
+// capacity returns the memory that the resident table may take. The other half
+// of the room is left to the operators that run while it is held.
+func capacity(l *exec.Local) int64 { return min(l.Room()/2, maxTableSize) }
+
+// buildSummary describes all build rows, wherever they are.
+type buildSummary struct {
+	rows     int
+	size     int64
+	nullKeys bool
+}
+
+type buildSink struct{ *Hash }
+
+func (h buildSink) NewConsumer(l *exec.Local) exec.Consumer {
+	return &builder{Hash: h.Hash, local: l, writer: rows.NewWriter(l, h.Build.types(), rows.PageSize(l), &h.whole)}
+}
+
+type builder struct {
+	*Hash
+	local   *exec.Local
+	writer  *rows.Writer
+	scatter *rows.Scatter
+}
+
+func (b *builder) Push(in *vector.Batch) error {
+	if to := b.note(in); to != nil && b.scatter == nil {
+		b.scatter = rows.NewScatter(b.local, b.Build.types(), b.Build.Keys, to, rows.StageSize(b.local.Quota()))
+	}
+	if b.scatter != nil {
+		return b.scatter.Append(in)
+	}
+	return b.writer.Append(in)
+}
+
+// note counts a batch, and returns the partitions once they are called for.
+func (b *builder) note(in *vector.Batch) *rows.Partitions {
+	size := int64(in.Size())
+	nulls := slices.ContainsFunc(b.Build.Keys, func(c int) bool { return in.Cols[c].Nulls.Any() })
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.seen = buildSummary{b.seen.rows + in.Len, b.seen.size + size, b.seen.nullKeys || nulls}
+	if b.built == nil && (!b.mayBeResident(b.local) || footprint(b.seen.size, b.seen.rows) > capacity(b.local)) {
+		b.partition(b.local)
+	}
+	return b.built
+}
+
+func (h *Hash) mayBeResident(l *exec.Local) bool { return h.Strategy == Shared && !l.ForcesSpill() }
+
+// partition makes the partitions, small enough for a driver if the estimate holds.
+func (h *Hash) partition(l *exec.Local) {
+	expected := h.ExpectedRows
+	if h.mayBeResident(l) {
+		expected = max(expected, 4*int64(h.seen.rows))
+	}
+	bytes := float64(expected) * float64(footprint(h.seen.size, h.seen.rows)) / float64(h.seen.rows)
+	parts := max(int64(min(4*bytes/float64(l.Quota()), 1<<20)), expected/cachedRows, 2*int64(l.Drivers()))
+	h.built = rows.NewPartitions(rows.Radix{}.Next(parts, rows.StageSize(l.Quota()/2)))
+	l.Profile.Add("partitions", int64(len(h.built.Lists)))
+}
+
+func (b *builder) Close() error {
+	if err := b.writer.Flush(); err != nil || b.scatter == nil {
+		return err
+	}
+	return b.scatter.Flush()
+}
+
+// Finish publishes the filters, and indexes as much of the build side as fits.
+func (h buildSink) Finish(l *exec.Local) error {
+	l.Profile.Add("build rows", int64(h.seen.rows))
+	h.account = l.Account.Sibling()
+	types := h.Build.types()
+	if h.built == nil && footprint(h.whole.Size(), h.whole.Rows()) > capacity(l) {
+		h.partition(l) // codes of several dictionaries grow as they are decoded
+	}
+
+	lists := []*rows.List{&h.whole}
+	if h.built != nil {
+		if err := rows.RepartitionAll(l, h.whole.Take(), types, h.Build.Keys, h.built, rows.StageSize(l.Quota())); err != nil {
+			return err
+		}
+		lists = nil
+		for i := range h.built.Lists {
+			if list := &h.built.Lists[i]; list.Rows() > 0 {
+				lists = append(lists, list)
+			}
+		}
+	}
+	if err := h.publishFilters(l, lists); err != nil {
+		return err
+	}
+	if h.built != nil {
+		h.chooseResident(l)
+	}
+	var err error
+	if h.resident, err = newTable(l, h.Hash, &h.whole, h.account, true); err != nil {
+		return err
+	}
+	if h.resident.rows.Len > 0 {
+		l.Profile.Add(h.resident.kind.String()+" tables", 1)
+	}
+
+	// A stage can take twice its size, and the room to sort it out.
+	claimed := h.account.Held() + int64(3*h.stageSize*l.Drivers())
+	query := l.Query
+	query.Claim(claimed)
+	h.claim = func() { query.Claim(-claimed) }
+	return nil
+}
+
+// chooseResident moves as many partitions as fit together back to h.whole.
+func (h *Hash) chooseResident(l *exec.Local) {
+	room := capacity(l)
+	h.stageSize = rows.StageSize(room / int64(2*l.Drivers()))
+	room -= int64(3*h.stageSize*l.Drivers()) + h.account.Held()
+	h.probed = rows.NewPartitions(h.built.Radix)
+	h.isResident = make([]bool, len(h.built.Lists))
+	deferred := int64(0)
+	for i := range h.built.Lists {
+		list := &h.built.Lists[i]
+		need := footprint(list.Size(), list.Rows())
+		if h.isResident[i] = list.Rows() == 0 || h.mayBeResident(l) && need <= room; h.isResident[i] {
+			room -= need
+			h.whole.Absorb(list)
+		} else {
+			deferred++
+		}
+	}
+	l.Profile.Add("deferred partitions", deferred)
+}
+
+func (h *Hash) publishFilters(l *exec.Local, lists []*rows.List) error {
+	if h.seen.rows == 0 {
+		for _, f := range h.Filters {
+			f.Channel.Publish(runtimefilter.Nothing())
+		}
+		return nil
+	}
+	limits := h.FilterLimits
+	limits.Bytes = capacity(l) / 4 / int64(max(len(h.Filters), 1))
+	return l.Parallel(len(h.Filters), func(l *exec.Local) func(int) error {
+		reader := rows.NewReader(l)
+		return func(i int) error { return h.publishFilter(l, h.Filters[i], limits, reader, lists) }
+	})
+}
+
+func (h *Hash) publishFilter(l *exec.Local, f Filter, limits runtimefilter.Limits, reader *rows.Reader, lists []*rows.List) error {
+	keys := runtimefilter.Keys{Rows: h.seen.rows, Bounds: runtimefilter.Everything}
+	var columns []int
+	for _, k := range f.Keys {
+		columns = append(columns, h.Build.Keys[k])
+		keys.Nulls = keys.Nulls || h.NullSafe[k] && h.seen.nullKeys
+	}
+	if len(columns) == 1 {
+		var layout vector.Layout
+		for _, list := range lists {
+			layout.Merge(list.Layout(columns[0]))
+		}
+		if bounds, ok := layout.NarrowBounds(); ok {
+			keys.Bounds = bounds
+		}
+	}
+	b := runtimefilter.NewBuilder(keys, limits, h.account, l.NewHasher())
+	for _, list := range lists {
+		if !b.NeedsKeys() {
+			break
+		}
+		var cols []*vector.Vector
+		err := reader.Scan(list.Pages(), func(in *vector.Batch) error {
+			cols = rows.Pick(cols, in, columns)
+			b.Add(cols, in.Len)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	f.Channel.Publish(b.Filter())
+	l.Profile.Add(b.Filter().Kind().String()+" filters", 1)
+	return nil
+}

@@ -1,0 +1,169 @@
+package order
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/spillway/spillway/exec"
+	"github.com/spillway/spillway/memory"
+	"github.com/spillway/spillway/operators/internal/rows"
+	"github.com/spillway/spillway/spill"
+	"github.com/spillway/spillway/vector"
+)
+
+// merge is the plan for merging runs in steps that don't depend on each other.
+//
+// The pages of all runs are ordered by their fences, and every so many of those
+// is a cut. Before a cut lie the pages up to that fence, and the rows below it
+// in each run's next page. A step collects the rows between two cuts, which are
+// bounded in number whatever the ties, and sorts them by radix: that is faster
+// than a heap, and works on whole columns.
+type merge struct {
+	*Sort
+	runs   []*run
+	fences *vector.Batch
+	cuts   []cut
+}
+
+type cut struct {
+	pages []int32 // for each run, those wholly before the cut
+	fence int     // a row of fences, or none at either end
+}
+
+const (
+	noFence = -1
+	// A step reads a page of each run that the next step reads too. It aims for
+	// pagesPerRun pages of each, so that those are few, and for minStepSize bytes.
+	pagesPerRun = 6
+	minStepSize = 2 << 20
+)
+
+// pagesPerStep returns how many of the runs' pages a driver can hold and sort.
+func pagesPerStep(l *exec.Local, runs []*run) (pages, pageSize int) {
+	var size int64
+	for _, r := range runs {
+		size, pages = size+r.size, pages+len(r.pages)
+	}
+	pageSize = max(int(size/int64(max(pages, 1))), 1)
+	return workSize(l) / pageSize, pageSize
+}
+
+// maxFanIn returns the most runs that can be merged at once.
+func maxFanIn(l *exec.Local, runs []*run) int {
+	pages, _ := pagesPerStep(l, runs)
+	return max(pages/2, 2)
+}
+
+// newMerge plans a merge, whose fences live in a.
+func (s *Sort) newMerge(l *exec.Local, runs []*run, a *memory.Account) (*merge, error) {
+	l, done := l.Scope()
+	defer done()
+	m := &merge{Sort: s, runs: runs}
+	var fences rows.List
+	var runOf []int32
+	for i, r := range runs {
+		fences.Absorb(&r.fences)
+		runOf = append(runOf, slices.Repeat([]int32{int32(i)}, len(r.pages))...)
+	}
+	var err error
+	if m.fences, err = rows.NewReader(l).Concat(&fences, s.keyTypes(), a); err != nil {
+		return nil, err
+	}
+	keys := slices.Clone(s.Keys)
+	for k := range keys {
+		keys[k].Column = k
+	}
+
+	most, pageSize := pagesPerStep(l, runs)
+	perStep := max(min(max(pagesPerRun*len(runs), minStepSize/pageSize), most-len(runs)), 1)
+	passed := make([]int32, len(runs))
+	m.cuts = []cut{{slices.Clone(passed), noFence}}
+	for i, fence := range newSorter(l.Account).sort(m.fences, keys) {
+		passed[runOf[fence]]++
+		if (i+1)%perStep == 0 && i+1 < m.fences.Len {
+			m.cuts = append(m.cuts, cut{slices.Clone(passed), int(fence)})
+		}
+	}
+	m.cuts = append(m.cuts, cut{passed, noFence})
+	return m, nil
+}
+
+func (m *merge) steps() int { return len(m.cuts) - 1 }
+
+// free frees the pages that steps have left.
+func (m *merge) free() {
+	for _, r := range m.runs {
+		rows.Free(slices.DeleteFunc(r.pages, func(p *spill.Page) bool { return p == nil }))
+	}
+}
+
+// rowsBefore returns how many rows of the page that a cut goes through lie before it.
+func (m *merge) rowsBefore(c cut, page *vector.Batch) int {
+	if c.fence == noFence {
+		return 0
+	}
+	return sort.Search(page.Len, func(row int) bool { return compareRows(m.Keys, page, row, m.fences, c.fence) >= 0 })
+}
+
+// merger is one driver's part in a merge.
+type merger struct {
+	*merge
+	reader *rows.Reader
+	rows   *vector.BatchBuilder
+	sorter *sorter
+	output func(b *vector.Batch, order []uint32) error
+}
+
+func (m *merge) newMerger(l *exec.Local, output func(*vector.Batch, []uint32) error) *merger {
+	return &merger{m, rows.NewReader(l), vector.NewBatchBuilder(m.Types, l.Account), newSorter(l.Account), output}
+}
+
+func (m *merger) mergeAll() error {
+	for step := range m.steps() {
+		if err := m.mergeStep(step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *merger) mergeStep(step int) error {
+	m.rows.Reset()
+	start, end := m.cuts[step], m.cuts[step+1]
+	contributors := 0
+	for i, r := range m.runs {
+		before := m.rows.Len()
+		first, last := int(start.pages[i]), int(end.pages[i])
+		for p := first; p <= last && p < len(r.pages); p++ {
+			err := m.reader.Page(r.pages[p], func(b *vector.Batch) error {
+				from, to := 0, b.Len
+				if p == first {
+					from = m.rowsBefore(start, b)
+				}
+				if p == last {
+					to = m.rowsBefore(end, b)
+				}
+				m.rows.AppendRange(b, from, to)
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			if first < p && p < last { // no other step reads it
+				r.pages[p].Free()
+				r.pages[p] = nil
+			}
+		}
+		if m.rows.Len() > before {
+			contributors++
+		}
+	}
+	if m.rows.Len() == 0 {
+		return nil
+	}
+	keys := m.Keys
+	if contributors == 1 {
+		keys = nil
+	}
+	return m.output(m.rows.Batch(), m.sorter.sort(m.rows.Batch(), keys))
+}

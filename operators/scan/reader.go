@@ -1,0 +1,227 @@
+package scan
+
+import (
+	"slices"
+
+	"github.com/spillway/spillway/exec"
+	"github.com/spillway/spillway/expr"
+	"github.com/spillway/spillway/internal/kernel"
+	"github.com/spillway/spillway/memory"
+	"github.com/spillway/spillway/runtimefilter"
+	"github.com/spillway/spillway/source"
+	"github.com/spillway/spillway/vector"
+)
+
+// denseShare is the share of a zone's rows, as its inverse, from which they are
+// emitted at once. Fewer wait for those of later zones, to make a full batch.
+const denseShare = 4
+
+type reader struct {
+	*Scan
+	local  *exec.Local
+	emit   exec.Emit
+	chunks source.Reader
+
+	filter *expr.Filter // nil if every row passes
+	tests  []*keyTest
+	tested []int // the columns that the filter reads
+
+	zone    vector.Batch
+	slices  []vector.Buffer // a zone of each column
+	out     vector.Batch
+	kept    []vector.Buffer // the output columns
+	pending []uint32        // rows of the chunk that passed and are not yet emitted
+
+	rowsRead, zonesSkipped int64
+}
+
+func newReader(s *Scan, l *exec.Local, emit exec.Emit) *reader {
+	r := &reader{
+		Scan: s, local: l, emit: emit, chunks: s.scan.NewReader(l.Account),
+		zone:   vector.Batch{Cols: make([]*vector.Vector, len(s.Columns))},
+		slices: vector.NewBuffers(l.Account, len(s.Columns)),
+		out:    vector.Batch{Cols: make([]*vector.Vector, len(s.Output))},
+		kept:   vector.NewBuffers(l.Account, len(s.Output)),
+	}
+	if len(s.Conditions)+len(s.Filters) == 0 {
+		return r
+	}
+	r.filter = expr.NewFilter(s.Conditions, s.Columns, l.Env())
+	for _, col := range expr.Columns(s.Conditions...) {
+		r.tested = append(r.tested, slices.Index(s.Columns, col))
+	}
+	for _, f := range s.Filters {
+		test := &keyTest{Filter: f, hasher: l.NewHasher()}
+		r.filter.Add(test)
+		r.tests, r.tested = append(r.tests, test), append(r.tested, f.Columns...)
+	}
+	slices.Sort(r.tested)
+	r.tested = slices.Compact(r.tested)
+	return r
+}
+
+func (r *reader) read(morsel int) error {
+	defer r.report()
+	if err := r.chunks.Seek(morsel); err != nil {
+		return err
+	}
+	for {
+		from, to, err := r.chunks.Next()
+		if err != nil || from == to {
+			return err
+		}
+		for from < to {
+			end := min((from/source.ZoneRows+1)*source.ZoneRows, to)
+			if err := r.readZone(from, end); err != nil {
+				return err
+			}
+			from = end
+		}
+		if err := r.emitPending(); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *reader) readZone(from, to int) error {
+	if r.SkipZones && r.canSkip(from/source.ZoneRows) {
+		r.zonesSkipped++
+		return nil
+	}
+	n := to - from
+	r.rowsRead += int64(n)
+	if r.filter == nil {
+		return r.emitZone(from, to, nil, n)
+	}
+	if err := r.local.Check(); err != nil {
+		return err
+	}
+	r.zone.Len = n
+	for _, c := range r.tested {
+		var err error
+		if r.zone.Cols[c], err = r.slice(c, from, to); err != nil {
+			return err
+		}
+	}
+	passed, err := r.filter.Select(&r.zone)
+	if err != nil {
+		return err
+	}
+	count := passed.Count()
+	if count == 0 {
+		return nil
+	}
+	if count*denseShare >= n || len(r.pending)+count > r.local.BatchSize() {
+		if err := r.emitPending(); err != nil {
+			return err
+		}
+	}
+	if count*denseShare >= n {
+		return r.emitZone(from, to, passed, count)
+	}
+	at := len(r.pending)
+	r.pending = memory.Extend(r.local.Account, r.pending, count)
+	kernel.Rows(r.pending[at:cap(r.pending)], passed, uint32(from))
+	return nil
+}
+
+func (r *reader) canSkip(zone int) bool {
+	excludes := func(column int, f *runtimefilter.Filter) bool {
+		if _, ok := f.Bounds(); !ok {
+			return false
+		}
+		zones := r.chunks.Zones(column)
+		return zones != nil && f.Excludes(zones[zone])
+	}
+	for _, b := range r.bounds {
+		if excludes(b.column, b.filter) {
+			return true
+		}
+	}
+	for _, f := range r.Filters {
+		if current := f.Channel.Current(); current != nil && excludes(f.Columns[0], current) {
+			return true
+		}
+	}
+	return false
+}
+
+// slice returns rows of one zone of a column, with that zone's bounds.
+func (r *reader) slice(column, from, to int) (*vector.Vector, error) {
+	v, err := r.chunks.Column(column)
+	if err != nil {
+		return nil, err
+	}
+	v = r.slices[column].Slice(v, from, to)
+	if zones := r.chunks.Zones(column); zones != nil && v.Nulls == nil {
+		v.Bounds = zones[from/source.ZoneRows]
+	}
+	return v, nil
+}
+
+// emitZone emits the count rows of a zone that passed.
+func (r *reader) emitZone(from, to int, passed vector.Mask, count int) error {
+	r.out.Len = count
+	for i, c := range r.Output {
+		v, err := r.slice(c, from, to)
+		if err != nil {
+			return err
+		}
+		if count < v.Len {
+			v = r.kept[i].Compress(v, passed, count)
+		}
+		r.out.Cols[i] = v
+	}
+	return r.emit(&r.out)
+}
+
+func (r *reader) emitPending() error {
+	if len(r.pending) == 0 {
+		return nil
+	}
+	r.out.Len = len(r.pending)
+	for i, c := range r.Output {
+		v, err := r.chunks.Column(c)
+		if err != nil {
+			return err
+		}
+		r.out.Cols[i] = r.kept[i].Gather(v, r.pending)
+	}
+	r.pending = r.pending[:0]
+	return r.emit(&r.out)
+}
+
+func (r *reader) report() {
+	profile := r.local.Profile
+	profile.Add("rows read", r.rowsRead)
+	profile.Add("zones skipped", r.zonesSkipped)
+	r.rowsRead, r.zonesSkipped = 0, 0
+	for _, test := range r.tests {
+		if removed := r.filter.Removed(test); removed > test.reported {
+			profile.Add("removed by "+test.Channel.Name, removed-test.reported)
+			test.reported = removed
+		}
+	}
+}
+
+// keyTest is a runtime filter as an expr.Predicate.
+type keyTest struct {
+	Filter
+	hasher   *vector.Hasher
+	reported int64
+}
+
+func (t *keyTest) Columns() []int { return t.Filter.Columns }
+
+func (t *keyTest) Cheap() bool {
+	f := t.Channel.Current()
+	return f == nil || f.Kind() != runtimefilter.Bloom
+}
+
+func (t *keyTest) Test(dst vector.Mask, keys []*vector.Vector, n int) {
+	if f := t.Channel.Current(); f != nil {
+		f.Test(dst, keys, n, t.hasher)
+	} else {
+		dst.Fill(n)
+	}
+}
