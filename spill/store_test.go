@@ -225,7 +225,7 @@ func TestFreeWaitsForReaders(t *testing.T) {
 	must(t, err)
 	p.Free()
 	q.page(batchOf(pattern(64 * kb))).Free() // would reuse the block
-	if !sameLanes(got, batchOf(noise(0, 64*kb))) || q.meter.Used() < 64*kb {
+	if !sameLanes(got, batchOf(noise(0, 64*kb-headerSize))) || q.meter.Used() < 64*kb {
 		t.Error("a pinned page was freed")
 	}
 	if _, err := r.Read(p); err == nil || q.meter.Used() != 0 {
