@@ -8,8 +8,8 @@ import (
 )
 
 // outputIndex remembers which columns each node outputs, since asking a deep
-// join anew for every condition would take cubic time. An entry stays good under
-// rewrites, which may add or remove only columns that nothing above reads.
+// join anew for every condition would take cubic time. Entries are good until
+// the next pruning: other rules at most add columns that nothing reads.
 type outputIndex struct {
 	numbers map[*expr.Column]int
 	sets    map[plan.Node]bitset

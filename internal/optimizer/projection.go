@@ -52,7 +52,7 @@ func sinkLimit(l *plan.Limit) plan.Node {
 	if !ok || len(l.Per) > 0 {
 		return l
 	}
-	// The nodes are new because the estimator remembers the rows and columns of the old.
+	// The nodes are new because the estimator remembers the rows of the old.
 	below := sinkLimit(&plan.Limit{Input: p.Input, Offset: l.Offset, Count: l.Count})
 	return &plan.Project{Input: below, Exprs: p.Exprs, Out: p.Out}
 }

@@ -16,6 +16,7 @@ type pruner struct {
 func (o *optimizer) prune(root plan.Node) plan.Node {
 	p := pruner{o, map[*expr.Column]bool{}}
 	p.need(o.keep)
+	clear(o.est.outputs.sets)
 	return p.visit(root)
 }
 
