@@ -33,6 +33,9 @@ func (d *Driver) call(p *Profile, f func(*Local) error) error {
 // NewPageWriter returns a maker of pages, which count as the operator's.
 func (l *Local) NewPageWriter() *spill.Writer { return l.Profile.owner(l.store).NewWriter(l.Account) }
 
+// ForceSpill sends the operator's pages to disk from now on, if spilling is enabled.
+func (l *Local) ForceSpill() { l.Profile.owner(l.store).Force() }
+
 // Quota returns the bytes that this driver may plan to hold for a source or a
 // sink. Each has half of the room, as a pipeline runs one of each at a time.
 func (l *Local) Quota() int64 { return max(l.Room()/int64(2*l.drivers), minQuota) }

@@ -14,15 +14,16 @@ const (
 
 // Aggregation holds the variables of aggregation and sorting.
 type Aggregation struct {
-	PreaggregationMode  PreaggregationMode // streaming_preaggregation_mode
-	ForceStreaming      bool               // force_streaming_aggregate
-	DisableStreaming    bool               // disable_streaming_preaggregations
-	EnableSortAggregate bool               // enable_sort_aggregate
-	EnableHashAggregate bool               // enable_hashagg
-	AggregatePlan       int                // best_agg_plan
-	EnableTopK          bool               // enable_topk_optimization
-	MaxTopKRows         int                // max_opt_sort_rows
-	EnableSort          bool               // enable_sort
+	PreaggregationMode    PreaggregationMode // streaming_preaggregation_mode
+	ForceStreaming        bool               // force_streaming_aggregate
+	DisableStreaming      bool               // disable_streaming_preaggregations
+	EnableSortAggregate   bool               // enable_sort_aggregate
+	EnableHashAggregate   bool               // enable_hashagg
+	AggregatePlan         int                // best_agg_plan
+	CountDistinctByBitmap bool               // rewrite_count_distinct_to_bitmap_hll
+	EnableTopK            bool               // enable_topk_optimization
+	MaxTopKRows           int                // max_opt_sort_rows
+	EnableSort            bool               // enable_sort
 }
 
 var aggregationVariables = []*variable{
@@ -55,6 +56,11 @@ var aggregationVariables = []*variable{
 		name: "best_agg_plan", initial: "0",
 		values: integer(0, 3).in(func(s *Settings) *int { return &s.AggregatePlan }),
 		text:   "1 groups and gathers, 2 shuffles and groups, 3 groups, shuffles and merges; 0 chooses by cost",
+	},
+	{
+		name: "rewrite_count_distinct_to_bitmap_hll", initial: "true",
+		values: boolean.in(func(s *Settings) *bool { return &s.CountDistinctByBitmap }),
+		text:   "finds the distinct values of dense integers or codes by an exact bitmap; never an estimate",
 	},
 	{
 		name: "enable_topk_optimization", initial: "true",

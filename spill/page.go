@@ -22,7 +22,11 @@ type Owner struct {
 	account *memory.Account
 	usage   *Usage
 	history history
+	forced  atomic.Bool
 }
+
+// Force sends the owner's pages to disk as they are made, as Options.Force does for all.
+func (o *Owner) Force() { o.forced.Store(true) }
 
 // NewOwner returns a handle whose memory meter follows, and whose writes usage
 // counts. Either may be nil.
@@ -142,7 +146,7 @@ func (w *Writer) NewPage(in *vector.Batch) (*Page, error) {
 	defer s.mu.Unlock()
 	switch {
 	case !s.enabled: // it stays as it is
-	case s.force || refusal != nil:
+	case s.force || o.forced.Load() || refusal != nil:
 		s.evict(p)
 	default:
 		s.list(p)

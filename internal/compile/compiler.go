@@ -58,14 +58,19 @@ func (c *compiler) stream(n *physical.Node) *exec.Stream {
 	case *physical.Project:
 		return through(&project.Project{Input: input, Lists: op.Lists})
 	case *physical.Join:
-		return c.join(n, op).Attach(c.stream(n.Inputs[0]), c.stream(n.Inputs[1]), profile)
+		probe, build := c.stream(n.Inputs[0]), c.stream(n.Inputs[1])
+		if op.Merge {
+			return (&join.Merge{Spec: joinSpec(n, op)}).Attach(probe, build, profile)
+		}
+		return c.hashJoin(n, op).Attach(probe, build, profile)
 	case *physical.Aggregate:
 		spec := aggregateSpec(op, input)
 		if op.Streaming {
 			return through(&aggregate.Stream{Spec: spec})
 		}
 		return after(&aggregate.Hash{
-			Spec: spec, Expected: estimate(n), FirstPhase: op.FirstPhase, Disjoint: op.Disjoint, Gathered: op.Gathered, Plain: op.Plain,
+			Spec: spec, Expected: estimate(n), FirstPhase: op.FirstPhase, Disjoint: op.Disjoint, Gathered: op.Gathered,
+			Plain: op.Plain, Bitmap: op.Bitmap,
 		})
 	case *physical.Sort:
 		return after(&order.Sort{
@@ -137,10 +142,10 @@ func (c *compiler) scan(n *physical.Node, op *physical.Scan) *scan.Scan {
 	return s
 }
 
-func (c *compiler) join(n *physical.Node, op *physical.Join) *join.Hash {
+func (c *compiler) hashJoin(n *physical.Node, op *physical.Join) *join.Hash {
 	h := &join.Hash{
 		Spec: joinSpec(n, op), Strategy: op.Strategy, ExpectedRows: int64(estimate(n.Inputs[1])),
-		FilterLimits: op.Limits, Plain: op.Plain,
+		FilterLimits: op.Limits, Plain: op.Plain, ShareHotPartitions: op.ShareHotPartitions,
 	}
 	for _, f := range op.Filters {
 		h.Filters = append(h.Filters, join.Filter{Channel: c.channel(f), Keys: f.Keys})

@@ -110,7 +110,7 @@ func expand(input *Node, keys, args []*expr.Column, calls []plan.AggregateCall) 
 
 // group chooses how to aggregate input into about that many rows.
 func (p *planner) group(input *Node, keys []*expr.Column, calls []plan.AggregateCall, rows float64) *Node {
-	op := &Aggregate{Keys: keys, Calls: calls, Plain: p.TurboVersion < 1}
+	op := &Aggregate{Keys: keys, Calls: calls, Plain: p.TurboVersion < 1, Bitmap: p.CountDistinctByBitmap}
 	switch {
 	case len(keys) == 0:
 		input = p.parallel(input)

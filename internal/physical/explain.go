@@ -91,6 +91,8 @@ func (op *Join) String() string {
 	l := newLine("HashJoin %s, %s", op.Kind, method)
 	if len(op.Keys) == 0 {
 		l = newLine("NestedLoopJoin %s", op.Kind)
+	} else if op.Merge {
+		l = newLine("MergeJoin %s", op.Kind)
 	}
 	l.flag(op.BuildLeft, "left side built")
 	l.flag(op.NullAwareKey || op.Test != nil, "NULL-aware")

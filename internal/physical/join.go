@@ -8,7 +8,6 @@ import (
 	"github.com/spillway/spillway/operators/join"
 	"github.com/spillway/spillway/plan"
 	"github.com/spillway/spillway/runtimefilter"
-	"github.com/spillway/spillway/session"
 )
 
 // Alone returns which rows of the probe side and of the build side the join outputs on their own.
@@ -82,7 +81,12 @@ func (p *planner) join(n *plan.Join) *Node {
 		probeSide, buildSide = buildSide, probeSide
 	}
 	op := &Join{Kind: n.Kind, BuildLeft: n.BuildLeft, Plain: p.TurboVersion < 2}
-	keys := splitConditions(n, op, setOf(probeSide.Columns()))
+	var keys []equality
+	if p.prefersNestedLoop(p.estimates.Rows(buildSide)) {
+		op.Residual, op.Test = n.On, n.Test
+	} else {
+		keys = splitConditions(n, op, setOf(probeSide.Columns()))
+	}
 
 	tested := slices.Clone(op.Residual)
 	if op.Test != nil {
@@ -111,21 +115,12 @@ func (p *planner) join(n *plan.Join) *Node {
 		joined.Columns = append(joined.Columns, n.Mark)
 	}
 
-	joined.Inputs[0] = p.parallel(joined.Inputs[0])
+	p.chooseMethod(op, joined.Inputs)
 	joined.Spread = max(joined.Inputs[0].Spread, Morsels)
-	op.Strategy = p.joinStrategy(op)
-	p.addJoinFilters(op, joined.Inputs[0])
-	return joined
-}
-
-func (p *planner) joinStrategy(op *Join) join.Strategy {
-	switch {
-	case p.JoinAlgorithm == session.JoinGraceHash:
-		return join.Grace
-	case p.JoinAlgorithm == session.JoinParallelHash && len(op.Keys) > 0:
-		return join.Partitioned
+	if !op.Merge {
+		p.addJoinFilters(op, joined.Inputs[0])
 	}
-	return join.Shared
+	return joined
 }
 
 func (p *planner) addJoinFilters(op *Join, probeInput *Node) {

@@ -82,11 +82,13 @@ type Join struct {
 	Test         expr.Expr
 	NullAwareKey bool
 
-	Strategy join.Strategy
-	// Plain rules out arrays and packed keys.
-	Plain   bool
-	Filters []*RuntimeFilter
-	Limits  runtimefilter.Limits
+	// Merge joins inputs that ascend by the keys. The other fields are those of join.Hash.
+	Merge              bool
+	Strategy           join.Strategy
+	ShareHotPartitions bool
+	Plain              bool
+	Filters            []*RuntimeFilter
+	Limits             runtimefilter.Limits
 }
 
 // JoinKey is an equality between the sides.
@@ -113,9 +115,9 @@ type Aggregate struct {
 	Calls []plan.AggregateCall
 	// Streaming needs the rows of a group next to each other, in one morsel.
 	// The other fields are those of aggregate.Hash.
-	Streaming                 bool
-	FirstPhase                aggregate.FirstPhase
-	Disjoint, Gathered, Plain bool
+	Streaming                         bool
+	FirstPhase                        aggregate.FirstPhase
+	Disjoint, Gathered, Plain, Bitmap bool
 }
 
 // Sort orders its input, or with Keep at least its first so many rows.

@@ -114,8 +114,8 @@ func (f probe) pushThroughJoin(n *Node, op *Join) bool {
 				return c
 			}
 			for _, key := range op.Keys {
-				if pair := [2]*expr.Column{key.Probe, key.Build}; pair[1-side] == c {
-					return pair[side]
+				if key.side(1-side) == c {
+					return key.side(side)
 				}
 			}
 			return nil

@@ -15,9 +15,9 @@ type groups struct {
 	key, out vector.Batch
 }
 
-func newGroups(l *exec.Local, spec *Spec, plain bool) *groups {
+func newGroups(l *exec.Local, spec *Spec, best indexKind) *groups {
 	return &groups{
-		spec: spec, table: newTable(l, spec.KeyTypes, plain), states: newStates(spec.Calls, l.Account),
+		spec: spec, table: newTable(l, spec.KeyTypes, best), states: newStates(spec.Calls, l.Account),
 		grouping: grouping{account: l.Account},
 	}
 }

@@ -47,6 +47,8 @@ type Hash struct {
 	Gathered bool
 	// Plain rules out arrays and packed keys.
 	Plain bool
+	// Bitmap lets an aggregation without calls find its distinct keys by a bitmap.
+	Bitmap bool
 
 	mu         sync.Mutex
 	whole      rows.Source // the tables of drivers that never partitioned
@@ -56,9 +58,19 @@ type Hash struct {
 
 // NewConsumer implements exec.Sink.
 func (h *Hash) NewConsumer(l *exec.Local) exec.Consumer {
-	c := &collector{Hash: h, local: l, groups: newGroups(l, &h.Spec, h.Plain), trialAt: trialGroups}
+	c := &collector{Hash: h, local: l, groups: newGroups(l, &h.Spec, h.bestIndex()), trialAt: trialGroups}
 	c.groups.reset(h.Expected)
 	return c
+}
+
+func (h *Hash) bestIndex() indexKind {
+	switch {
+	case h.Plain:
+		return hashedIndex
+	case h.Bitmap && len(h.Calls) == 0:
+		return bitmapIndex
+	}
+	return arrayIndex
 }
 
 // partitionsFor returns the partitions, which the first caller sizes for that many groups.
@@ -123,7 +135,7 @@ func (c *collector) hasStoppedReducing(full bool) bool {
 	}
 	fresh, rows := groups-c.groupsThen, c.rows-c.rowsThen
 	c.trialAt, c.groupsThen, c.rowsThen = 2*groups, groups, c.rows
-	return c.groups.table.kind != arrayIndex && 100*fresh > 93*rows
+	return c.groups.table.kind > arrayIndex && 100*fresh > 93*rows
 }
 
 func (c *collector) flush(expected int) error {
@@ -206,7 +218,7 @@ func (h *Hash) NewReader(l *exec.Local, emit exec.Emit) exec.Reader {
 	if h.isMerged() {
 		return h.whole.NewReader(l, final)
 	}
-	m := &merger{local: l, reader: rows.NewReader(l), groups: newGroups(l, h.merging(), h.Plain), emit: final}
+	m := &merger{local: l, reader: rows.NewReader(l), groups: newGroups(l, h.merging(), h.bestIndex()), emit: final}
 	return func(morsel int) error {
 		switch {
 		case h.partitions == nil:

@@ -17,12 +17,13 @@ type indexKind uint8
 
 const (
 	noIndex     indexKind = iota
+	bitmapIndex           // the packed key is a bit, which tells only that the group exists
 	arrayIndex            // the packed key is a place in an array
 	packedIndex           // the packed key is the tag of a slot
 	hashedIndex           // the key's hash is the tag, and keys are compared
 )
 
-func (k indexKind) String() string { return [...]string{"", "array", "packed", "hashed"}[k] }
+func (k indexKind) String() string { return [...]string{"", "bitmap", "array", "packed", "hashed"}[k] }
 
 const (
 	noGroup = math.MaxUint32
@@ -36,11 +37,12 @@ type table struct {
 	local    *exec.Local
 	keys     *vector.BatchBuilder // row i is the key of group i
 	expected int                  // groups; an estimate
-	plain    bool                 // only the hashed index may be used
+	best     indexKind            // the first kind that it may use
 
 	kind             indexKind
 	observed, fields []keys.Field // what the keys have needed, and what the index has room for
 	coders           []coder
+	bitmap           vector.Mask
 	array            []uint32
 	slots            keys.Slots
 
@@ -52,9 +54,9 @@ type table struct {
 	gathered   vector.BatchBuffer
 }
 
-func newTable(l *exec.Local, types []vector.Type, plain bool) *table {
+func newTable(l *exec.Local, types []vector.Type, best indexKind) *table {
 	return &table{
-		local: l, keys: vector.NewBatchBuilder(types, l.Account), plain: plain,
+		local: l, keys: vector.NewBatchBuilder(types, l.Account), best: best,
 		coders: make([]coder, len(types)), probes: keys.NewProbes(l),
 		comparer: vector.NewComparer(l.Account), gathered: vector.BatchBuffer{Account: l.Account},
 	}
@@ -62,18 +64,21 @@ func newTable(l *exec.Local, types []vector.Type, plain bool) *table {
 
 func (t *table) groups() int { return t.keys.Len() }
 
-func (t *table) size() int { return t.keys.Size() + 4*len(t.array) + 8*len(t.slots.Words) }
+func (t *table) size() int {
+	return t.keys.Size() + 8*len(t.bitmap) + 4*len(t.array) + 8*len(t.slots.Words)
+}
 
 // reset empties the table, which then expects that many groups.
 func (t *table) reset(expected int) {
 	t.keys.Reset()
 	t.expected, t.kind, t.observed = expected, noIndex, t.observed[:0]
-	t.array, t.slots.Words = t.array[:0], t.slots.Words[:0]
+	t.bitmap, t.array, t.slots.Words = t.bitmap[:0], t.array[:0], t.slots.Words[:0]
 }
 
-// find returns the group of each row, making new ones as needed. It is valid until the next call.
+// find returns the group of each row, making new ones as needed. It is valid until
+// the next call, and meaningless for a table that may use a bitmap.
 func (t *table) find(in *vector.Batch) []uint32 {
-	packable := t.kind != hashedIndex && !t.plain && t.number(in, false)
+	packable := t.kind != hashedIndex && t.best != hashedIndex && t.number(in, false)
 	if outgrown := packable && !t.observe(); outgrown || t.isFull(in.Len) || !packable && t.kind != hashedIndex {
 		t.reindex(packable, in.Len)
 		if t.kind != hashedIndex {
@@ -130,7 +135,7 @@ func (t *table) observe() bool {
 }
 
 func (t *table) isFull(rows int) bool {
-	return t.kind != arrayIndex && 8*(t.groups()+rows) > 5*len(t.slots.Words)
+	return t.kind > arrayIndex && 8*(t.groups()+rows) > 5*len(t.slots.Words)
 }
 
 // reindex builds the best index for the keys so far and that many more rows.
@@ -142,22 +147,25 @@ func (t *table) reindex(packable bool, rows int) {
 		width = keys.Bits(t.fields)
 	}
 	places := min(max(smallArray, placesPerGroup*max(t.groups(), t.expected)), quota/24)
-	if width < bits.Len(uint(places)) {
-		t.kind = arrayIndex
-		memory.Free(a, t.slots.Words)
-		t.slots.Words, t.array = nil, memory.Resize(a, t.array, 1<<width)
-		for i := range t.array {
-			t.array[i] = noGroup
-		}
-	} else {
+	memory.Free(a, t.bitmap)
+	memory.Free(a, t.array)
+	memory.Free(a, t.slots.Words)
+	t.bitmap, t.array, t.slots.Words = nil, nil, nil
+	switch {
+	case t.best == bitmapIndex && width < min(bits.Len(uint(32*places)), 32):
+		t.kind, t.bitmap = bitmapIndex, memory.Alloc[uint64](a, vector.MaskWords(1<<width))
+		clear(t.bitmap)
+	case width < bits.Len(uint(places)):
+		t.kind, t.array = arrayIndex, memory.Alloc[uint32](a, 1<<width)
+		vector.Fill(t.array, noGroup)
+	default:
 		// An estimate may be far too high, so it is trusted only within the cache.
 		slots := keys.SlotsFor(max(t.groups()+t.groups()/2, min(t.expected, cachedGroups, quota/256)) + rows)
 		t.kind, t.slots.IDBits = hashedIndex, uint(bits.Len(uint(slots-1)))
 		if width <= 64-int(t.slots.IDBits) {
 			t.kind = packedIndex
 		}
-		memory.Free(a, t.array)
-		t.array, t.slots.Words = nil, memory.Resize(a, t.slots.Words, slots)
+		t.slots.Words = memory.Alloc[uint64](a, slots)
 		clear(t.slots.Words)
 	}
 
@@ -216,9 +224,13 @@ func (t *table) prepare(in *vector.Batch) {
 
 // reinsert indexes stored keys, whose groups start at first.
 func (t *table) reinsert(in *vector.Batch, first int) {
-	if t.kind == arrayIndex {
+	if t.kind <= arrayIndex {
 		for i, place := range t.probes.Pack32(t.fields, t.numbers, in.Len) {
-			t.array[place] = uint32(first + i)
+			if t.kind == bitmapIndex {
+				t.bitmap.Set(int(place))
+			} else {
+				t.array[place] = uint32(first + i)
+			}
 		}
 		return
 	}
@@ -238,6 +250,10 @@ func (t *table) insert(in *vector.Batch, next int) {
 	a, n := t.local.Account, in.Len
 	t.ids, t.fresh = memory.Resize(a, t.ids, n), memory.Resize(a, t.fresh, n)
 	t.mask = memory.Resize(a, t.mask, vector.MaskWords(n))
+	if t.kind == bitmapIndex {
+		t.insertBits(n)
+		return
+	}
 	ids, id := t.ids, uint32(next)
 
 	// Most rows find their group in a pass without branches. The rest follow.
@@ -280,6 +296,20 @@ func (t *table) insert(in *vector.Batch, next int) {
 		ids[row] = uint32(words[at]&idMask) - 1
 	}
 	t.fresh = fresh
+}
+
+func (t *table) insertBits(n int) {
+	places := t.probes.Pack32(t.fields, t.numbers, n)
+	vector.GatherMask(t.mask, t.bitmap, places)
+	t.mask.Not(n)
+	fresh, bitmap := 0, t.bitmap
+	for _, row := range t.fresh[:kernel.Rows(t.fresh, t.mask, 0)] {
+		word, bit := &bitmap[places[row]>>6], places[row]&63
+		t.fresh[fresh] = row
+		fresh += int(^*word >> bit & 1)
+		*word |= 1 << bit
+	}
+	t.fresh = t.fresh[:fresh]
 }
 
 // verify compares each row with the key of the group that its tag led to, and

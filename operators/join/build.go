@@ -32,9 +32,18 @@ type buildSummary struct {
 	nullKeys bool
 }
 
+func (s *buildSummary) add(in *vector.Batch, keys []int) {
+	s.rows += in.Len
+	s.size += int64(in.Size())
+	s.nullKeys = s.nullKeys || slices.ContainsFunc(keys, func(c int) bool { return in.Cols[c].Nulls.Any() })
+}
+
 type buildSink struct{ *Hash }
 
 func (h buildSink) NewConsumer(l *exec.Local) exec.Consumer {
+	if h.Strategy == Grace {
+		l.ForceSpill()
+	}
 	return &builder{Hash: h.Hash, local: l, writer: rows.NewWriter(l, h.Build.types(), rows.PageSize(l), &h.whole)}
 }
 
@@ -57,11 +66,9 @@ func (b *builder) Push(in *vector.Batch) error {
 
 // note counts a batch, and returns the partitions once they are called for.
 func (b *builder) note(in *vector.Batch) *rows.Partitions {
-	size := int64(in.Size())
-	nulls := slices.ContainsFunc(b.Build.Keys, func(c int) bool { return in.Cols[c].Nulls.Any() })
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.seen = buildSummary{b.seen.rows + in.Len, b.seen.size + size, b.seen.nullKeys || nulls}
+	b.seen.add(in, b.Build.Keys)
 	if b.built == nil && (!b.mayBeResident(b.local) || footprint(b.seen.size, b.seen.rows) > capacity(b.local)) {
 		b.partition(b.local)
 	}
@@ -116,19 +123,21 @@ func (h buildSink) Finish(l *exec.Local) error {
 	if h.built != nil {
 		h.chooseResident(l)
 	}
-	var err error
-	if h.resident, err = newTable(l, h.Hash, &h.whole, h.account, true); err != nil {
+	// A stage can take twice its size, and the room to sort it out.
+	return h.makeResident(l, int64(3*h.stageSize*l.Drivers()))
+}
+
+// makeResident indexes h.whole, and claims the room for that and for extra bytes.
+func (h *Hash) makeResident(l *exec.Local, extra int64) (err error) {
+	if h.resident, err = newTable(l, h, &h.whole, h.account, true); err != nil {
 		return err
 	}
 	if h.resident.rows.Len > 0 {
 		l.Profile.Add(h.resident.kind.String()+" tables", 1)
 	}
-
-	// A stage can take twice its size, and the room to sort it out.
-	claimed := h.account.Held() + int64(3*h.stageSize*l.Drivers())
-	query := l.Query
+	query, claimed := l.Query, h.account.Held()+extra
 	query.Claim(claimed)
-	h.claim = func() { query.Claim(-claimed) }
+	h.unclaim = func() { query.Claim(-claimed) }
 	return nil
 }
 

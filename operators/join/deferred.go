@@ -14,7 +14,7 @@ type deferredTail struct{ *Hash }
 func (h deferredTail) Open(*exec.Local) (int, error) { return len(h.isResident), nil }
 
 func (h deferredTail) NewReader(l *exec.Local, emit exec.Emit) exec.Reader {
-	j := &partitionJoiner{prober: newProber(l, h.Hash, emit), reader: rows.NewReader(l)}
+	j := &partitionJoiner{Hash: h.Hash, prober: newProber(l, &h.Spec, &h.seen, emit), reader: rows.NewReader(l)}
 	return func(i int) error {
 		return j.join(&h.built.Lists[i], &h.probed.Lists[i], h.built.Radix, h.seen.rows, 1)
 	}
@@ -23,6 +23,7 @@ func (h deferredTail) NewReader(l *exec.Local, emit exec.Emit) exec.Reader {
 func (h deferredTail) Close() {}
 
 type partitionJoiner struct {
+	*Hash
 	*prober
 	reader *rows.Reader
 }

@@ -89,13 +89,15 @@ type Hash struct {
 	FilterLimits runtimefilter.Limits
 	// Plain rules out arrays and packed keys.
 	Plain bool
+	// ShareHotPartitions lets all drivers probe a partition that has far more rows than the others.
+	ShareHotPartitions bool
 
 	mu      sync.Mutex
 	whole   rows.List // the build side, until it is partitioned
 	built   *rows.Partitions
 	seen    buildSummary
 	account *memory.Account // of the resident table and the filters
-	claim   func()          // gives back the room that they take
+	unclaim func()          // gives back the room that they take
 
 	resident   *table
 	isResident []bool // for each partition
@@ -107,6 +109,8 @@ type Hash struct {
 func (h *Hash) Attach(probe, build *exec.Stream, p *exec.Profile) *exec.Stream {
 	return probe.After(build.Into(buildSink{h}, p)).
 		Through(probeTransform{h}, p).
+		Concat(exec.From(residentTail{h}, p)).
+		Concat(exec.From(hotTail{h, new(rows.Source)}, p)).
 		Concat(exec.From(residentTail{h}, p)).
 		Concat(exec.From(deferredTail{h}, p))
 }

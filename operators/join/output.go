@@ -8,7 +8,8 @@ import (
 
 // output assembles and emits one driver's rows of a join.
 type output struct {
-	*Hash
+	*Spec
+	built     *buildSummary
 	emit      exec.Emit
 	batchSize int
 
@@ -19,10 +20,10 @@ type output struct {
 	part          vector.BatchBuffer
 }
 
-func newOutput(l *exec.Local, h *Hash, emit exec.Emit) *output {
+func newOutput(l *exec.Local, h *Spec, built *buildSummary, emit exec.Emit) *output {
 	a := l.Account
 	return &output{
-		Hash: h, emit: emit, batchSize: l.BatchSize(),
+		Spec: h, built: built, emit: emit, batchSize: l.BatchSize(),
 		kept: vector.BatchBuffer{Account: a}, fetched: vector.BatchBuffer{Account: a}, part: vector.BatchBuffer{Account: a},
 		nulls: vector.NewBuffers(a, len(h.Probe.Output)+len(h.Build.Output)),
 		mark:  vector.Buffer{Account: a}, flags: vector.Buffer{Account: a},
@@ -51,9 +52,9 @@ func (o *output) pairs(in *vector.Batch, probeRows []uint32, built *vector.Batch
 
 // probeAlone emits the probe rows that their final verdict calls for. It overwrites v.
 func (o *output) probeAlone(in *vector.Batch, v verdict) error {
-	if o.NullAwareKey && o.seen.nullKeys {
+	if o.NullAwareKey && o.built.nullKeys {
 		v.unknown.Fill(in.Len)
-	} else if o.NullAwareKey && o.seen.rows > 0 {
+	} else if o.NullAwareKey && o.built.rows > 0 {
 		v.unknown.Or(in.Cols[o.Probe.Keys[0]].Nulls)
 	}
 	return o.alone(&o.Probe, in, v)

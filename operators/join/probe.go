@@ -34,8 +34,8 @@ type prober struct {
 	scratch, verdicts    vector.Mask
 }
 
-func newProber(l *exec.Local, h *Hash, emit exec.Emit) *prober {
-	p := &prober{output: newOutput(l, h, emit), seeker: newSeeker(l), local: l}
+func newProber(l *exec.Local, h *Spec, built *buildSummary, emit exec.Emit) *prober {
+	p := &prober{output: newOutput(l, h, built, emit), seeker: newSeeker(l), local: l}
 	conditions, both := h.Residual, slices.Concat(h.Probe.Columns, h.Build.Columns)
 	if len(conditions) > 0 {
 		p.residual = expr.NewFilter(conditions, both, l.Env())
@@ -51,13 +51,18 @@ func newProber(l *exec.Local, h *Hash, emit exec.Emit) *prober {
 	return p
 }
 
+// newVerdict returns the verdict of n rows of which nothing is known yet.
+func (p *prober) newVerdict(n int) verdict {
+	words := vector.MaskWords(n)
+	p.verdicts = memory.Resize(p.local.Account, p.verdicts, 2*words)
+	clear(p.verdicts)
+	return verdict{p.verdicts[:words], p.verdicts[words:]}
+}
+
 // probe joins a batch with the only table that can hold its matches. Build rows
 // that match are added to matched, if that is not nil.
 func (p *prober) probe(t *table, in *vector.Batch, matched vector.Mask) error {
-	words := vector.MaskWords(in.Len)
-	p.verdicts = memory.Resize(p.local.Account, p.verdicts, 2*words)
-	clear(p.verdicts)
-	v := verdict{p.verdicts[:words], p.verdicts[words:]}
+	v := p.newVerdict(in.Len)
 	if err := p.match(t, in, v, matched); err != nil {
 		return err
 	}

@@ -14,11 +14,7 @@ import (
 type probeTransform struct{ *Hash }
 
 func (h probeTransform) NewConsumer(l *exec.Local, emit exec.Emit) exec.Consumer {
-	c := &probeConsumer{prober: newProber(l, h.Hash, emit)}
-	if h.resident.matched != nil {
-		c.matched = memory.Alloc[uint64](l.Account, len(h.resident.matched))
-		clear(c.matched)
-	}
+	c := newProbeConsumer(l, h.Hash, emit)
 	if slices.Contains(h.isResident, false) {
 		c.scatter = rows.NewScatter(l, h.Probe.types(), h.Probe.Keys, h.probed, h.stageSize)
 		c.hasher, c.share.Account = l.NewHasher(), l.Account
@@ -31,6 +27,7 @@ func (h probeTransform) NewConsumer(l *exec.Local, emit exec.Emit) exec.Consumer
 }
 
 type probeConsumer struct {
+	*Hash
 	*prober
 	matched vector.Mask // private until Close, so that drivers share no cache line
 
@@ -40,6 +37,15 @@ type probeConsumer struct {
 	keyCols   []*vector.Vector
 	now       vector.Mask
 	share     vector.BatchBuffer
+}
+
+func newProbeConsumer(l *exec.Local, h *Hash, emit exec.Emit) *probeConsumer {
+	c := &probeConsumer{Hash: h, prober: newProber(l, &h.Spec, &h.seen, emit)}
+	if h.resident.matched != nil {
+		c.matched = memory.Alloc[uint64](l.Account, len(h.resident.matched))
+		clear(c.matched)
+	}
+	return c
 }
 
 func (c *probeConsumer) Push(in *vector.Batch) error {
@@ -87,14 +93,14 @@ type residentTail struct{ *Hash }
 const tailMorselRows = 1 << 15
 
 func (h residentTail) Open(*exec.Local) (int, error) {
-	if h.Build.Alone == None {
+	if h.resident == nil || h.Build.Alone == None {
 		return 0, nil
 	}
 	return (h.resident.rows.Len + tailMorselRows - 1) / tailMorselRows, nil
 }
 
 func (h residentTail) NewReader(l *exec.Local, emit exec.Emit) exec.Reader {
-	out, t := newOutput(l, h.Hash, emit), h.resident
+	out, t := newOutput(l, &h.Spec, &h.seen, emit), h.resident
 	return func(morsel int) error {
 		from := morsel * tailMorselRows
 		return out.buildAlone(t, from, min(from+tailMorselRows, t.rows.Len))
@@ -102,8 +108,9 @@ func (h residentTail) NewReader(l *exec.Local, emit exec.Emit) exec.Reader {
 }
 
 func (h residentTail) Close() {
-	if h.claim != nil {
-		h.account.Close()
-		h.claim()
+	h.account.Close()
+	if h.unclaim != nil {
+		h.unclaim()
 	}
+	h.resident, h.unclaim = nil, nil
 }

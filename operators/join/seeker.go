@@ -102,11 +102,14 @@ func (s *seeker) seek(t *table, key *vector.Batch) (own, heads []uint32) {
 		return nil, nil
 	}
 	s.unmatchable(t, key)
-	if t.kind != hashedIndex {
+	if t.kind <= packedIndex {
 		key = s.fit(t, key)
 	}
 	s.own, s.heads = memory.Resize(s.account, s.own, key.Len), memory.Resize(s.account, s.heads, key.Len)
-	if t.kind == arrayIndex {
+	switch t.kind {
+	case sortedIndex:
+		s.mergeKeys(t, key)
+	case arrayIndex:
 		places := s.probes.Pack32(t.fields, key.Cols, key.Len)
 		if s.skip.Any() {
 			last := uint32(len(t.array) - 1)
@@ -115,7 +118,7 @@ func (s *seeker) seek(t *table, key *vector.Batch) (own, heads []uint32) {
 			}
 		}
 		kernel.Gather(s.heads, t.array, places)
-	} else {
+	default:
 		s.prepare(t, key)
 		s.probes.Find(&t.slots, s.heads, s.own)
 		kernel.Widen32(s.heads, s.heads, noRow)

@@ -19,9 +19,10 @@ const (
 	arrayIndex  indexKind = iota // the packed key is a place in an array
 	packedIndex                  // the packed key is the tag of a slot
 	hashedIndex                  // the key's hash is the tag, and keys are compared
+	sortedIndex                  // the rows ascend by key, and so do those that seek them
 )
 
-func (k indexKind) String() string { return [...]string{"array", "packed", "hashed"}[k] }
+func (k indexKind) String() string { return [...]string{"array", "packed", "hashed", "sorted"}[k] }
 
 const (
 	noRow = math.MaxUint32
@@ -43,6 +44,7 @@ type table struct {
 	fields []keys.Field
 	array  []uint32 // ends with a noRow for keys that are out of range
 	slots  keys.Slots
+	runs   []uint32 // the first row with each key
 	// next chains the rows that share a place or tag. It is nil if none do.
 	next []uint32
 	// mixed is set if a chain holds different keys, whose hashes collide.
