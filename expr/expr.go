@@ -115,6 +115,7 @@ type Call struct {
 	typ      vector.Type
 	fn       *function
 	hash     uint64
+	size     int // see maxSize
 	volatile bool
 	column   *Column // one of the columns that the tree reads
 	several  bool    // it reads others too

@@ -103,8 +103,15 @@ func Apply(op Op, args ...Expr) (Expr, error) {
 	if err != nil {
 		return nil, fmt.Errorf("in %q: %w", op, err)
 	}
+	if c, ok := e.(*Call); ok && c.size > maxSize {
+		return nil, fmt.Errorf("in %q: the expression is too large", op)
+	}
 	return e, nil
 }
+
+// A tree's size counts each argument once and each call this much more. It is
+// limited because IN and the like repeat an operand, which nesting makes exponential.
+const callSize, maxSize = 16, 1 << 23
 
 // Must returns e, and panics on an error. It is for calls that cannot be ill-typed.
 func Must(e Expr, err error) Expr {
@@ -136,7 +143,7 @@ func build(op Op, t vector.Type, args ...Expr) Expr {
 }
 
 func newCall(op Op, t vector.Type, args ...Expr) *Call {
-	c := &Call{Op: op, Args: args, typ: t, fn: functions[op]}
+	c := &Call{Op: op, Args: args, typ: t, fn: functions[op], size: callSize + len(args)}
 	c.hash = maphash.String(hashSeed, string(op)) + maphash.Comparable(hashSeed, t)
 	c.volatile = c.fn.volatile
 	for _, arg := range args {
@@ -146,6 +153,7 @@ func newCall(op Op, t vector.Type, args ...Expr) *Call {
 			c.reads(arg)
 		case *Call:
 			c.reads(arg.column)
+			c.size = min(c.size+arg.size, maxSize+1)
 			c.several = c.several || arg.several
 			c.volatile = c.volatile || arg.volatile
 		}

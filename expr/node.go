@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/spillway/spillway/internal/kernel"
 	"github.com/spillway/spillway/memory"
@@ -134,7 +135,7 @@ func (n *node) reject(row int, err error) bool {
 }
 
 func (n *node) describe(row int, err error) error {
-	values := make([]Expr, len(n.args))
+	values := slices.Clone(n.call.Args)
 	for i, v := range n.args {
 		values[i] = &Literal{v.Value(row)}
 	}
