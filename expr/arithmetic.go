@@ -30,6 +30,7 @@ var (
 		},
 		kernel: kernel.Add,
 		floats: func(dst, a, b []int64) {
+			a, b = a[:len(dst)], b[:len(dst)]
 			for i := range dst {
 				dst[i] = vector.EncodeFloat(vector.DecodeFloat(a[i]) + vector.DecodeFloat(b[i]))
 			}
@@ -39,6 +40,7 @@ var (
 		checked: func(a, b vector.Int128) (vector.Int128, bool) { return addition.checked(a, b.Neg()) },
 		kernel:  kernel.Sub,
 		floats: func(dst, a, b []int64) {
+			a, b = a[:len(dst)], b[:len(dst)]
 			for i := range dst {
 				dst[i] = vector.EncodeFloat(vector.DecodeFloat(a[i]) - vector.DecodeFloat(b[i]))
 			}
@@ -48,6 +50,7 @@ var (
 		checked: vector.Int128.Mul,
 		kernel:  kernel.Mul,
 		floats: func(dst, a, b []int64) {
+			a, b = a[:len(dst)], b[:len(dst)]
 			for i := range dst {
 				dst[i] = vector.EncodeFloat(vector.DecodeFloat(a[i]) * vector.DecodeFloat(b[i]))
 			}

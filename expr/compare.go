@@ -3,7 +3,6 @@ package expr
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/spillway/spillway/memory"
@@ -226,13 +225,8 @@ func (n *node) markAgainstConstant(dst vector.Mask, op Op, side int) {
 			markRange(dst, v, satisfying([]Op{OpLt, OpLe}[side], side, vector.Wide(int64(code))))
 		}
 	case op == OpEq:
-		text, starts, ends, want := slices.Clip(v.Bytes), v.Starts, v.Ends, textKey(slices.Clip(limit))
-		markAll(dst, len(starts), func(i int) bool { return int(ends[i]-starts[i]) == len(limit) })
-		dst.And(n.active)
-		for i := range dst.All() {
-			if s := text[starts[i]:ends[i]]; textKey(s) != want || len(s) > keyBytes && !bytes.Equal(s, limit) {
-				dst.Unset(i)
-			}
+		if !markAffix(dst, v, limit, wholeRow) {
+			n.confirm(dst, v, func(s []byte) bool { return bytes.Equal(s, limit) })
 		}
 	default:
 		orders := satisfying(op, side, vector.Int128{}).clamp()

@@ -82,15 +82,33 @@ func clampDay(day int64) int64 { return min(max(day, firstDay), lastDay) }
 
 func midnightOf(day int64) time.Time { return time.Unix(clampDay(day)*secondsPerDay, 0).UTC() }
 
-// monthOf returns the months from the year 0 to a day, and its day of the month.
-func monthOf(day int64) (month int64, dayOfMonth int) {
-	y, m, d := midnightOf(day).Date()
-	return int64(12*y + int(m) - 1), d
+// dayZero is 0000-03-01. Years counted from March end with their leap day.
+const dayZero = -719468
+
+// startOf returns the first day of a month, counted from January of the year 0.
+func startOf(month int64) (day int64) {
+	years, months := uint64(month-2)/12, uint64(month-2)%12
+	return dayZero + int64(365*years+years/4-years/100+years/400+(153*months+2)/5)
 }
 
-// startOf returns the first day of a month that monthOf counts.
-func startOf(month int64) (day int64) {
-	return time.Date(int(month/12), time.Month(month%12+1), 1, 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay
+// monthOf returns the month that startOf counts a day in, and the days of it that precede that one.
+func monthOf(day int64) (month, elapsed int64) {
+	const monthsPerEra, daysPerEra = 400 * 12, 400*365 + 97
+	day = clampDay(day)
+	// Months stray from their mean length by a few days, so the guess is this month or the next.
+	month = 2 + (day-dayZero+15)*monthsPerEra/daysPerEra
+	if elapsed = day - startOf(month); elapsed < 0 {
+		return month - 1, day - startOf(month-1)
+	}
+	return month, elapsed
+}
+
+// splitDay returns the day of a DATE or DATETIME, and its time.
+func splitDay(x int64, t vector.Type) (day, clock int64) {
+	if t.Kind == vector.Date {
+		return x, 0
+	}
+	return dayOf(x), timeOfDay(x)
 }
 
 func asDay(e Expr) (Expr, error) {
@@ -232,19 +250,17 @@ func compileDateAdd(c *compiler, call *Call) valueFunc {
 			}
 		}
 		return n.numbers(func(i int) (vector.Int128, error) {
-			x := v.Int(i)
-			distance, _ := count.Int128(i).Mul(vector.Wide(step))
 			if !inMonths {
-				return vector.Wide(x).Add(distance), nil
+				distance, _ := count.Int128(i).Mul(vector.Wide(step))
+				return v.Int128(i).Add(distance), nil
 			}
-			clock := floorMod(x, day)
-			month, dayOfMonth := monthOf((x - clock) / day)
-			target := distance.Add(vector.Wide(month))
-			if !between(12, 12*10000-1).has(target) {
-				return target, errOverflow
+			const allMonths = 12 * 10000
+			date, clock := splitDay(v.Int(i), call.typ)
+			month, elapsed := monthOf(date)
+			if month += step * min(max(count.Int(i), -allMonths), allMonths); month < 12 || month >= allMonths {
+				return vector.Int128{}, errOverflow
 			}
-			month = int64(target.Lo)
-			return vector.Wide(min(startOf(month)+int64(dayOfMonth), startOf(month+1))*day - day + clock), nil
+			return vector.Wide(min(startOf(month)+elapsed, startOf(month+1)-1)*day + clock), nil
 		})
 	})(c, call)
 }
@@ -267,7 +283,8 @@ func compileDateTrunc(c *compiler, call *Call) valueFunc {
 	truncate := func(x int64) int64 { return x - floorMod(x-monday, ticks) }
 	if u.months != 0 {
 		truncate = func(x int64) int64 {
-			month, _ := monthOf((x - floorMod(x, day)) / day)
+			date, _ := splitDay(x, call.typ)
+			month, _ := monthOf(date)
 			return startOf(month-month%u.months) * day
 		}
 	}

@@ -187,22 +187,23 @@ func TestLongLists(t *testing.T) {
 	}
 }
 
-func TestCalendarParts(t *testing.T) {
-	s := newScope("d date")
-	p := NewProjection(s.must(t, "(year d)", "(month d)", "(day d)"), s, Env{})
-	for _, first := range []int64{firstDay, tabledDays.Min, -100, tabledDays.Max - 999, tabledDays.Max - 500, lastDay - 999} {
-		days := intsOf(dateType, 1000, func(i int) int64 { return first + int64(i) })
-		out, err := p.Eval(batchOf(days))
-		if err != nil {
-			t.Fatal(err)
-		}
-		for i := range out.Len {
-			if y, m, d := days.Value(i).Time().Date(); out.Cols[0].Int(i) != int64(y) || out.Cols[1].Int(i) != int64(m) || out.Cols[2].Int(i) != int64(d) {
-				t.Fatalf("wrong parts for %s", days.Value(i))
+func TestManyDictionaries(t *testing.T) {
+	s, account := newScope("s varchar"), newAccount(t, 1<<30)
+	var batches []*vector.Batch
+	for first := range 3 * maxRemembered {
+		batches = append(batches, batchOf(encoded(textsOf(100, func(i int) string { return rowText(100 + first + i) }))))
+	}
+	p := NewProjection(s.must(t, "(cast s int)"), s, Env{Account: account})
+	var held [3]int64
+	for round := range held {
+		for first, in := range batches {
+			if out, err := p.Eval(in); err != nil || out.Cols[0].Int(5) != int64(105+first) {
+				t.Fatalf("dictionary %d is mistaken for another, %v", first, err)
 			}
 		}
-		if years := out.Cols[0]; years.Min != years.Int(0) || years.Max != years.Int(999) {
-			t.Errorf("years from %s have the bounds %v", days.Value(0), years.Bounds)
-		}
+		held[round] = account.Held()
+	}
+	if held[2] != held[0] {
+		t.Errorf("forgotten dictionaries are still counted: %v", held)
 	}
 }

@@ -76,8 +76,8 @@ func declare(fns ...function) {
 	}
 }
 
-// FunctionNames returns the names of all SQL functions, in order.
-func FunctionNames() []string {
+// functionNames returns the names of all SQL functions, in order.
+func functionNames() []string {
 	var names []string
 	for op, fn := range functions {
 		if fn.bind != nil && precedence[op] == 0 && op != ">" && op != ">=" && op != OpCase {
@@ -94,7 +94,7 @@ func FunctionNames() []string {
 func Apply(op Op, args ...Expr) (Expr, error) {
 	fn := functions[op]
 	if fn == nil || fn.bind == nil {
-		return nil, fmt.Errorf("unknown function %q%s", op, suggest.Hint(string(op), FunctionNames()))
+		return nil, fmt.Errorf("unknown function %q%s", op, suggest.Hint(string(op), functionNames()))
 	}
 	if len(args) < fn.arity.min || len(args) > fn.arity.max {
 		return nil, fmt.Errorf("%s takes %s, not %d", op, fn.arity, len(args))

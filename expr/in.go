@@ -170,14 +170,8 @@ func (l *textList) mark(n *node, dst vector.Mask) {
 	v := n.scratch[0].Flat(n.args[0])
 	text, starts, ends := slices.Clip(v.Bytes), v.Starts, v.Ends
 	markAll(dst, len(starts), func(i int) bool { return l.keys.has(textKey(text[starts[i]:ends[i]])) })
-	if len(l.long) == 0 {
-		return
-	}
-	dst.And(n.active)
-	for i := range dst.All() {
-		if s := text[starts[i]:ends[i]]; len(s) > keyBytes && !l.long[string(s)] {
-			dst.Unset(i)
-		}
+	if len(l.long) > 0 {
+		n.confirm(dst, v, func(s []byte) bool { return len(s) <= keyBytes || l.long[string(s)] })
 	}
 }
 

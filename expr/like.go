@@ -37,11 +37,16 @@ func compileLike(c *compiler, call *Call, _ bool) testFunc {
 			return
 		}
 		p.set(patterns.Str(0))
-		text, starts, ends := slices.Clip(v.Bytes), v.Starts, v.Ends
-		if len(p.needles) > 0 && v.IsContiguous() && 4*n.active.Count() >= n.rows {
+		switch dense := 4*n.active.Count() >= n.rows; {
+		case dense && len(p.affix) > 0:
+			if !markAffix(dst, v, p.affix, p.anchor) || !p.isPlain() {
+				n.confirm(dst, v, p.matches)
+			}
+		case dense && len(p.needles) > 0 && v.IsContiguous():
 			p.search(dst, v, n.active)
-		} else {
-			n.markLive(dst, func(i int) bool { return p.matches(text[starts[i]:ends[i]]) })
+		default:
+			dst.Fill(n.rows)
+			n.confirm(dst, v, p.matches)
 		}
 	})
 }
@@ -52,8 +57,9 @@ func compileLike(c *compiler, call *Call, _ bool) testFunc {
 type pattern struct {
 	escape, source []byte
 	segments       []segment
-	// needles are texts that every match holds somewhere. There are none if the
-	// pattern starts or ends with text, which rejects a row sooner.
+	// Every match has the affix at that anchor or, if there is none, all needles somewhere.
+	affix   []byte
+	anchor  anchor
 	needles []needle
 
 	pieces   []piece
@@ -117,22 +123,32 @@ func (p *pattern) set(source []byte) {
 		}
 	}
 	endSegment()
-	p.chooseNeedles()
+	p.classify()
 }
 
-func (p *pattern) chooseNeedles() {
-	const most = 4
-	hasText := func(p piece) bool { return len(p.text) > 0 }
-	if slices.ContainsFunc(p.segments[0].pieces, hasText) || slices.ContainsFunc(p.segments[len(p.segments)-1].pieces, hasText) {
-		return
-	}
-	for _, piece := range p.pieces {
-		if hasText(piece) {
-			p.needles = append(p.needles, needle{text: piece.text})
+// isPlain reports whether the pattern is one text and perhaps % signs around it.
+func (p *pattern) isPlain() bool { return len(p.pieces) == 1 && p.pieces[0].skip == 0 }
+
+// classify picks the text that rules out rows soonest.
+func (p *pattern) classify() {
+	switch first, last := p.segments[0].pieces, p.segments[len(p.segments)-1].pieces; {
+	case p.isPlain() && len(p.segments) == 1:
+		p.affix, p.anchor = first[0].text, wholeRow
+	case len(first) > 0 && first[0].skip == 0:
+		p.affix, p.anchor = first[0].text, rowStart
+	case len(last) > 0 && len(last[len(last)-1].text) > 0:
+		p.affix, p.anchor = last[len(last)-1].text, rowEnd
+	default:
+		const most = 4
+		p.affix = nil
+		for _, piece := range p.pieces {
+			if len(piece.text) > 0 {
+				p.needles = append(p.needles, needle{text: piece.text})
+			}
 		}
+		slices.SortStableFunc(p.needles, func(a, b needle) int { return len(b.text) - len(a.text) })
+		p.needles = p.needles[:min(len(p.needles), most)]
 	}
-	slices.SortStableFunc(p.needles, func(a, b needle) int { return len(b.text) - len(a.text) })
-	p.needles = p.needles[:min(len(p.needles), most)]
 }
 
 // search marks the active rows that match, in a vector whose rows lie back to
@@ -149,7 +165,7 @@ func (p *pattern) search(dst vector.Mask, v *vector.Vector, active vector.Mask) 
 	clear(dst)
 	starts, ends := v.Starts, v.Ends
 	text := slices.Clip(v.Bytes[:ends[len(ends)-1]])
-	settles := len(p.pieces) == 1 && p.pieces[0].skip == 0
+	plain := p.isPlain()
 	for row := 0; row < len(ends); row++ {
 		at := kernel.Index(text[starts[row]:], rarest.text)
 		if at < 0 {
@@ -163,7 +179,7 @@ func (p *pattern) search(dst vector.Mask, v *vector.Vector, active vector.Mask) 
 		for int(ends[row]) <= at {
 			row++
 		}
-		if at+len(rarest.text) <= int(ends[row]) && active.Has(row) && (settles || p.matches(text[starts[row]:ends[row]])) {
+		if at+len(rarest.text) <= int(ends[row]) && active.Has(row) && (plain || p.matches(text[starts[row]:ends[row]])) {
 			dst.Set(row)
 		}
 	}
