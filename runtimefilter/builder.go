@@ -12,7 +12,7 @@ import (
 
 // Keys describes the keys that a filter is to hold.
 type Keys struct {
-	Rows   int
+	Rows   int           // an estimate will do
 	Bounds vector.Bounds // Everything, unless the key is one narrow column
 	Nulls  bool          // a NULL key can match
 }
@@ -31,6 +31,11 @@ const (
 	bitmapBitsPerKey = 256
 	maxBitmap        = 1 << 31
 
+	// Up to maxListed sparse keys are listed, to skip zones by. Rows are tested
+	// against the list itself if it has no more than maxCompared.
+	maxListed   = 1024
+	maxCompared = 6
+
 	bloomBitsPerKey = 16 // at least; under 1% of other keys pass
 	bloomHashes     = 4  // as kernel.BloomAdd sets
 )
@@ -40,6 +45,8 @@ type Builder struct {
 	filter  *Filter
 	hasher  *vector.Hasher
 	offsets []uint32
+	listing bool
+	listed  []int64
 }
 
 // NewBuilder picks the best kind of filter that the limits and a's budget allow.
@@ -64,7 +71,7 @@ func NewBuilder(keys Keys, limits Limits, a *memory.Account, hasher *vector.Hash
 			f.kind, f.bloom = Bloom, bloom.From(words, bloomHashes)
 		}
 	}
-	return &Builder{filter: f, hasher: hasher}
+	return &Builder{filter: f, hasher: hasher, listing: f.kind == Bloom && keys.Rows <= maxListed && keys.Bounds != Everything}
 }
 
 // NeedsKeys reports whether Add has any effect.
@@ -80,6 +87,11 @@ func (b *Builder) Add(keys []*vector.Vector, n int) {
 	case Bloom:
 		kernel.BloomAdd(f.bloom.BitSet().Words(), b.hasher.Hash(keys, n))
 	}
+	if b.listing = b.listing && len(b.listed)+n <= maxListed; b.listing {
+		for row := range n {
+			b.listed = append(b.listed, keys[0].Int(row))
+		}
+	}
 }
 
 func setBits(bitmap vector.Mask, offsets []uint32, skip vector.Mask) {
@@ -91,4 +103,11 @@ func setBits(bitmap vector.Mask, offsets []uint32, skip vector.Mask) {
 }
 
 // Filter returns the filter, once all keys are added.
-func (b *Builder) Filter() *Filter { return b.filter }
+func (b *Builder) Filter() *Filter {
+	if f := b.filter; b.listing && len(b.listed) > 0 {
+		if f.ranges = List(b.listed, maxListed).ranges; len(f.ranges) <= maxCompared {
+			f.kind = InList
+		}
+	}
+	return b.filter
+}

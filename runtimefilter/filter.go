@@ -11,21 +11,21 @@ import (
 
 	"github.com/bits-and-blooms/bloom/v3"
 
-	"github.com/spillway/spillway/internal/kernel"
 	"github.com/spillway/spillway/vector"
 )
 
 // Kind says how a filter tests a key.
 type Kind uint8
 
-// The kinds. All three test the range of an integer key.
+// The kinds. Each knows the range of an integer key, by which scans skip zones.
 const (
 	MinMax Kind = iota // by the range alone
 	Exact              // by a bitmap of the range
+	InList             // by a few ranges
 	Bloom              // by one word of a Bloom filter
 )
 
-func (k Kind) String() string { return [...]string{"minmax", "exact", "bloom"}[k] }
+func (k Kind) String() string { return [...]string{"minmax", "exact", "list", "bloom"}[k] }
 
 // Everything is the range that excludes no integer.
 var Everything = vector.Bounds{Min: math.MinInt64, Max: math.MaxInt64}
@@ -33,9 +33,10 @@ var Everything = vector.Bounds{Min: math.MinInt64, Max: math.MaxInt64}
 // Filter is an immutable set of keys, or a superset of it.
 type Filter struct {
 	kind   Kind
-	bounds vector.Bounds // of a key of one narrow column; else Everything
-	nulls  bool          // rows with a NULL in the key pass
-	bitmap vector.Mask   // bit i stands for bounds.Min+i
+	bounds vector.Bounds   // of a key of one narrow column; else Everything
+	nulls  bool            // rows with a NULL in the key pass
+	bitmap vector.Mask     // bit i stands for bounds.Min+i
+	ranges []vector.Bounds // ascending and apart; a Bloom filter of few keys has them too
 	bloom  *bloom.BloomFilter
 }
 
@@ -66,31 +67,10 @@ func (f *Filter) Excludes(zone vector.Bounds) bool {
 		return true
 	}
 	if f.kind != Exact {
-		return false
+		return f.ranges != nil && len(f.overlapping(zone)) == 0
 	}
 	first, last := (max(zone.Min, f.bounds.Min)-f.bounds.Min)/64, (min(zone.Max, f.bounds.Max)-f.bounds.Min)/64
 	return last-first < maxWordsPerZone && !f.bitmap[first:last+1].Any()
-}
-
-// Test sets dst to the rows of keys that pass.
-func (f *Filter) Test(dst vector.Mask, keys []*vector.Vector, n int, hasher *vector.Hasher) {
-	switch v := keys[0]; {
-	case f.kind == Bloom:
-		kernel.BloomTest(dst, f.bloom.BitSet().Words(), hasher.Hash(keys, n))
-	case !v.IsNarrow():
-		dst.Fill(n)
-	case f.kind == Exact:
-		v.InSet(dst, f.bitmap, f.bounds.Min)
-	default:
-		v.InRange(dst, f.bounds)
-	}
-	for _, v := range keys {
-		if f.nulls {
-			dst.Or(v.Nulls)
-		} else {
-			dst.AndNot(v.Nulls)
-		}
-	}
 }
 
 // Channel carries a filter from the operator that makes it to the scans that

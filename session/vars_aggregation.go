@@ -24,6 +24,9 @@ type Aggregation struct {
 	EnableTopK            bool               // enable_topk_optimization
 	MaxTopKRows           int                // max_opt_sort_rows
 	EnableSort            bool               // enable_sort
+	KeepCodes             bool               // cbo_enable_low_cardinality_optimize
+	EnableTopKAggregation bool               // datafusion.optimizer.enable_topk_aggregation
+	PreferExistingSort    bool               // datafusion.optimizer.prefer_existing_sort
 }
 
 var aggregationVariables = []*variable{
@@ -76,5 +79,20 @@ var aggregationVariables = []*variable{
 		name: "enable_sort", initial: "true",
 		values: boolean.in(func(s *Settings) *bool { return &s.EnableSort }),
 		text:   "off avoids plans that add a sort",
+	},
+	{
+		name: "cbo_enable_low_cardinality_optimize", initial: "true",
+		values: boolean.in(func(s *Settings) *bool { return &s.KeepCodes }),
+		text:   "filters, groups and joins on dictionary codes; off decodes at the scan",
+	},
+	{
+		name: "datafusion.optimizer.enable_topk_aggregation", initial: "true",
+		values: boolean.in(func(s *Settings) *bool { return &s.EnableTopKAggregation }),
+		text:   "keeps only the best groups under ORDER BY a MIN or MAX with LIMIT",
+	},
+	{
+		name: "datafusion.optimizer.prefer_existing_sort", initial: "false",
+		values: boolean.in(func(s *Settings) *bool { return &s.PreferExistingSort }),
+		text:   "keeps the order of an input that has it, rather than sort again",
 	},
 }

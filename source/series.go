@@ -64,10 +64,10 @@ func (p progression) within(b vector.Bounds) progression {
 func (p progression) stats() *Stats {
 	column := ColumnStats{NotNull: true, Unique: true, Sorted: p.step > 0 || p.lastRow == 0}
 	if p.empty {
-		return &Stats{Columns: []ColumnStats{column}}
+		return &Stats{Counted: true, Columns: []ColumnStats{column}}
 	}
 	rows, bounds := int64(min(p.lastRow, math.MaxInt64-1))+1, p.bounds()
-	column.Distinct, column.Range, column.Bounds = rows, &bounds, &bounds
+	column.Distinct, column.Range, column.Bounds, column.Attained = rows, &bounds, &bounds, true
 
 	// One row from each stretch, at a scattered place, so that i % n is sampled fairly.
 	n := uint64(min(rows, seriesSampleRows))
@@ -77,7 +77,7 @@ func (p progression) stats() *Stats {
 		from, to := sampleStretch(p.lastRow, i, n), sampleStretch(p.lastRow, i+1, n)
 		values[i] = p.at(from + kernel.Mix(i)%(to-from))
 	}
-	return &Stats{Rows: rows, Counted: true, Columns: []ColumnStats{column}, Sample: &vector.Batch{Len: int(n), Cols: []*vector.Vector{sample}}}
+	return &Stats{Rows: rows, Counted: p.lastRow < math.MaxInt64, Columns: []ColumnStats{column}, Sample: &vector.Batch{Len: int(n), Cols: []*vector.Vector{sample}}}
 }
 
 // sampleStretch returns i*(lastRow+1)/n without overflow, but for a result of 2^64, which wraps.

@@ -54,11 +54,14 @@ func (c *compiler) stream(n *physical.Node) *exec.Stream {
 	case *physical.Values:
 		return exec.From(&scan.Values{Rows: op.Rows, Types: expr.Types(n.Columns)}, profile)
 	case *physical.Filter:
-		return through(&project.Filter{Input: input, Conditions: op.Conditions, Output: places(input, n.Columns)})
+		return through(&project.Filter{Input: input, Conditions: op.Conditions, Filters: c.applied(op.Filters, input), Output: places(input, n.Columns)})
 	case *physical.Project:
 		return through(&project.Project{Input: input, Lists: op.Lists})
 	case *physical.Join:
 		probe, build := c.stream(n.Inputs[0]), c.stream(n.Inputs[1])
+		for _, ahead := range n.Inputs[2:] {
+			build.After(c.transfer(ahead))
+		}
 		if op.Merge {
 			return (&join.Merge{Spec: joinSpec(n, op)}).Attach(probe, build, profile)
 		}
@@ -70,7 +73,7 @@ func (c *compiler) stream(n *physical.Node) *exec.Stream {
 		}
 		return after(&aggregate.Hash{
 			Spec: spec, Expected: estimate(n), FirstPhase: op.FirstPhase, Disjoint: op.Disjoint, Gathered: op.Gathered,
-			Plain: op.Plain, Bitmap: op.Bitmap,
+			Plain: op.Plain, Bitmap: op.Bitmap, Top: op.Top,
 		})
 	case *physical.Sort:
 		return after(&order.Sort{
@@ -128,13 +131,24 @@ func (c *compiler) channel(f *physical.RuntimeFilter) *runtimefilter.Channel {
 	return c.channels[f]
 }
 
+func (c *compiler) applied(filters []physical.AppliedFilter, input []*expr.Column) (applied []runtimefilter.Applied) {
+	for _, f := range filters {
+		applied = append(applied, runtimefilter.Applied{Channel: c.channel(f.RuntimeFilter), Columns: places(input, f.Columns)})
+	}
+	return applied
+}
+
+func (c *compiler) transfer(n *physical.Node) *exec.Pipeline {
+	op := n.Op.(*physical.Transfer)
+	c.profiles[n] = new(exec.Profile)
+	return c.stream(n.Inputs[0]).Into(&join.Transfer{Channel: c.channel(op.Filter), Keys: op.Keys, Limits: op.Limits}, c.profiles[n])
+}
+
 func (c *compiler) scan(n *physical.Node, op *physical.Scan) *scan.Scan {
 	s := &scan.Scan{
 		Table: op.Table, Fields: op.Fields, Columns: op.Out, Output: places(op.Out, n.Columns),
-		Conditions: op.Conditions, SkipZones: op.SkipZones,
-	}
-	for _, f := range op.Filters {
-		s.Filters = append(s.Filters, scan.Filter{Channel: c.channel(f.RuntimeFilter), Columns: places(op.Out, f.Columns)})
+		Conditions: op.Conditions, Filters: c.applied(op.Filters, op.Out),
+		SkipZones: op.SkipZones, MaxListed: op.MaxListed, MaxRanges: op.MaxRanges, Decode: op.Decode,
 	}
 	if op.Unsplit != nil {
 		s.Unsplit = &op.Fields[slices.Index(op.Out, op.Unsplit)]

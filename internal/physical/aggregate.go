@@ -19,6 +19,9 @@ const (
 )
 
 func (p *planner) aggregate(n *plan.Aggregate) *Node {
+	if known := p.fromMetadata(n); known != nil {
+		return known
+	}
 	var cols extension
 	for _, key := range n.Keys {
 		cols.column(key)
@@ -162,11 +165,10 @@ const groupsPerDriver = 8
 func (p *planner) keepTogether(n *Node, keys []*expr.Column, groups float64) bool {
 	switch op := n.Op.(type) {
 	case *Scan:
-		stats := op.Table.Stats()
-		if len(keys) > 1 || stats.Columns == nil || !stats.Columns[op.Fields[slices.Index(op.Out, keys[0])]].Sorted {
+		if len(keys) > 1 || !isSortedBy(n, keys[0]) {
 			return false
 		}
-		if groups < float64(groupsPerDriver*p.drivers) && stats.Rows > minSpreadRows || op.Unsplit != nil && op.Unsplit != keys[0] {
+		if groups < float64(groupsPerDriver*p.drivers) && op.Table.Stats().Rows > minSpreadRows || op.Unsplit != nil && op.Unsplit != keys[0] {
 			return false
 		}
 		op.Unsplit = keys[0]

@@ -65,16 +65,27 @@ func names(cols []*expr.Column) string {
 func (op *Scan) String() string {
 	l := newLine("Scan %s", op.Name)
 	list(l, "where", op.Conditions, expr.Expr.String)
-	list(l, "applies", op.Filters, func(f AppliedFilter) string { return f.Name + " to " + names(f.Columns) })
+	list(l, "applies", op.Filters, AppliedFilter.String)
+	l.flag(op.Decode, "decoding")
 	l.flag(!op.SkipZones, "without skipping")
 	return l.String()
 }
 
-func (op *Values) String() string { return fmt.Sprintf("Values of %d rows", len(op.Rows)) }
+func (f AppliedFilter) String() string { return f.Name + " to " + names(f.Columns) }
+
+func (op *Values) String() string {
+	if op.MetadataOf != "" {
+		return "Metadata of " + op.MetadataOf
+	}
+	return fmt.Sprintf("Values of %d rows", len(op.Rows))
+}
+
+func (op *Transfer) String() string { return "Transfer builds(" + op.Filter.Name + ")" }
 
 func (op *Filter) String() string {
 	l := newLine("Filter")
 	list(l, "where", op.Conditions, expr.Expr.String)
+	list(l, "applies", op.Filters, AppliedFilter.String)
 	return l.String()
 }
 
@@ -130,6 +141,7 @@ func (op *Aggregate) String() string {
 		return fmt.Sprintf("%s(%s)", c.Func, c.Arg)
 	})
 	l.flag(op.FirstPhase != aggregate.Adaptive, "first phase: "+op.FirstPhase.String())
+	l.flag(op.Top > 0, fmt.Sprintf("keeping the best %d", op.Top))
 	l.flag(op.Gathered, "merged by one driver")
 	l.flag(op.Plain, "plain")
 	return l.String()

@@ -1,13 +1,11 @@
 package physical
 
 import (
-	"math"
 	"slices"
 
 	"github.com/spillway/spillway/expr"
 	"github.com/spillway/spillway/operators/join"
 	"github.com/spillway/spillway/plan"
-	"github.com/spillway/spillway/runtimefilter"
 )
 
 // Alone returns which rows of the probe side and of the build side the join outputs on their own.
@@ -118,23 +116,7 @@ func (p *planner) join(n *plan.Join) *Node {
 	p.chooseMethod(op, joined.Inputs)
 	joined.Spread = max(joined.Inputs[0].Spread, Morsels)
 	if !op.Merge {
-		p.addJoinFilters(op, joined.Inputs[0])
+		p.addJoinFilters(joined, op, [2]plan.Node{probeSide, buildSide})
 	}
 	return joined
-}
-
-func (p *planner) addJoinFilters(op *Join, probeInput *Node) {
-	global := op.Strategy != join.Shared
-	if probeAlone, _ := op.Alone(); keepsUnmatched(probeAlone) || !p.EnableRuntimeFilter || !p.JoinsFilterProbeSide || global && !p.EnableGlobalFilter {
-		return
-	}
-	op.Limits = runtimefilter.Limits{BloomRows: p.MaxBloomRows, NoBitmap: p.TurboVersion < 3}
-	if global {
-		op.Limits.BloomRows = math.MaxInt
-	}
-	for k, key := range op.Keys {
-		if f := p.newFilter([]int{k}, probeInput, probe{columns: []*expr.Column{key.Probe}, passesNulls: key.NullSafe}); f != nil {
-			op.Filters = append(op.Filters, f)
-		}
-	}
 }

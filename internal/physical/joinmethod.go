@@ -2,7 +2,6 @@ package physical
 
 import (
 	"math"
-	"slices"
 
 	"github.com/spillway/spillway/expr"
 	"github.com/spillway/spillway/operators/join"
@@ -67,41 +66,7 @@ func (p *planner) merges(op *Join, ordered bool) bool {
 
 // ascends reports whether a side of a join comes in the order of its only key.
 func ascends(n *Node, op *Join, side int) bool {
-	scan, field := origin(n, op.Keys[0].side(side), false)
-	if scan == nil || len(op.Keys) > 1 {
-		return false
-	}
-	stats := scan.Table.Stats()
-	return stats.Columns != nil && stats.Columns[field].Sorted
-}
-
-// origin returns the scan and the field that a column of n comes from, through
-// nodes that keep rows in order and, if throughJoins, through the probe sides of joins.
-func origin(n *Node, c *expr.Column, throughJoins bool) (scan *Scan, field int) {
-	for c != nil && slices.Contains(n.Columns, c) {
-		switch op := n.Op.(type) {
-		case *Scan:
-			return op, op.Fields[slices.Index(op.Out, c)]
-		case *Project:
-			if len(op.Lists) > 1 {
-				return nil, 0
-			}
-			c = op.source(slices.Index(n.Columns, c))
-		case *Aggregate:
-			if !op.Streaming {
-				return nil, 0
-			}
-		case *Join:
-			if !throughJoins {
-				return nil, 0
-			}
-		case *Filter:
-		default:
-			return nil, 0
-		}
-		n = n.Inputs[0]
-	}
-	return nil, 0
+	return len(op.Keys) == 1 && isSortedBy(n, op.Keys[0].side(side))
 }
 
 // skewShare is the share of a sample, as its inverse, from which a value is hot.
@@ -109,14 +74,18 @@ const skewShare = 20
 
 // isSkewed reports whether a table's sample shows a hot value in a column of n.
 func isSkewed(n *Node, c *expr.Column) bool {
-	scan, field := origin(n, c, true)
-	if scan == nil || scan.Table.Stats().Sample == nil {
+	n, c = origin(n, c, true)
+	if n == nil {
 		return false
 	}
+	scan := n.Op.(*Scan)
 	sample := scan.Table.Stats().Sample
+	if sample == nil {
+		return false
+	}
 	counts := map[vector.Value]int{}
 	for row := range sample.Len {
-		value := sample.Cols[field].Value(row)
+		value := sample.Cols[scan.field(c)].Value(row)
 		if counts[value]++; counts[value] > sample.Len/skewShare {
 			return true
 		}

@@ -58,21 +58,30 @@ type Scan struct {
 	*plan.Scan
 	Conditions []expr.Expr
 	Filters    []AppliedFilter
-	SkipZones  bool
+	// These are as in scan.Scan.
+	SkipZones, Decode    bool
+	MaxListed, MaxRanges int
 	// Unsplit, if not nil, is a sorted column whose equal values must share a morsel.
 	Unsplit *expr.Column
 }
 
 // Values outputs rows of constants.
-type Values struct{ Rows [][]expr.Expr }
+type Values struct {
+	Rows [][]expr.Expr
+	// MetadataOf names the table that knew them, if any.
+	MetadataOf string
+}
 
 // Filter outputs some of the columns of the rows that pass.
-type Filter struct{ Conditions []expr.Expr }
+type Filter struct {
+	Conditions []expr.Expr
+	Filters    []AppliedFilter
+}
 
 // Project outputs each row once for each list, which gives the node's columns.
 type Project struct{ Lists [][]expr.Expr }
 
-// Join has two inputs, the probe side and then the build side.
+// Join has two inputs, the probe side and then the build side, and perhaps a Transfer that runs before both.
 type Join struct {
 	Kind      plan.JoinKind
 	BuildLeft bool
@@ -109,6 +118,13 @@ type AppliedFilter struct {
 	Columns []*expr.Column
 }
 
+// Transfer makes a runtime filter of its input, and outputs nothing.
+type Transfer struct {
+	Filter *RuntimeFilter
+	Keys   runtimefilter.Keys
+	Limits runtimefilter.Limits
+}
+
 // Aggregate outputs its keys, then its calls, whose arguments are columns.
 type Aggregate struct {
 	Keys  []*expr.Column
@@ -118,6 +134,7 @@ type Aggregate struct {
 	Streaming                         bool
 	FirstPhase                        aggregate.FirstPhase
 	Disjoint, Gathered, Plain, Bitmap bool
+	Top                               int
 }
 
 // Sort orders its input, or with Keep at least its first so many rows.

@@ -17,10 +17,38 @@ func (p *planner) sort(n *plan.Sort, keep int64, serial bool) *Node {
 		}
 	}
 	input := p.trimmed(n.Input, plan.Reads(n))
+	first := op.Keys[0]
+	if (p.PreferExistingSort || !p.EnableSort) && !serial && len(op.Keys) == 1 && !first.Descending && isSortedBy(input, first.Column) {
+		return input
+	}
 	if keep > 0 && p.EnableRuntimeFilter {
-		op.Threshold = p.newFilter(nil, input, probe{columns: []*expr.Column{op.Keys[0].Column}, moving: true, passesNulls: true})
+		op.Threshold = p.newFilter(nil, probe{columns: []*expr.Column{first.Column}, moving: true, passesNulls: true}.targets(input))
+	}
+	if keep > 0 && keep <= maxTopGroups && p.EnableTopKAggregation {
+		keepTopGroups(input, first, int(keep))
 	}
 	return p.sorted(input, op, serial)
+}
+
+const maxTopGroups = 1 << 16
+
+// keepTopGroups tells the aggregation that n comes from, if its only call is the
+// first sort key and can only improve, that no more than its best groups are wanted.
+func keepTopGroups(n *Node, key plan.SortKey, keep int) {
+	switch op := n.Op.(type) {
+	case *Project:
+		if key.Column = op.source(slices.Index(n.Columns, key.Column)); key.Column != nil {
+			keepTopGroups(n.Inputs[0], key, keep)
+		}
+	case *Aggregate:
+		if len(op.Calls) != 1 || op.Calls[0].Out != key.Column || len(op.Keys) == 0 || op.Streaming || key.NullsFirst {
+			return
+		}
+		call, t := op.Calls[0], key.Column.Type()
+		if improves := call.Func == plan.Max && key.Descending || call.Func == plan.Min && !key.Descending; improves && !t.IsString() && !t.MayBeWide() {
+			op.Top = keep
+		}
+	}
 }
 
 func (p *planner) sorted(input *Node, op *Sort, serial bool) *Node {

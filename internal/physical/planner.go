@@ -15,7 +15,7 @@ import (
 
 // New plans root, to output exactly the listed columns.
 func New(root plan.Node, output []*expr.Column, estimates *optimizer.Estimator, s *session.Settings) (*Plan, error) {
-	p := &planner{Settings: s, estimates: estimates, drivers: driversFor(s), uses: map[*expr.Column]int{}}
+	p := &planner{Settings: s, estimates: estimates, drivers: driversFor(s), uses: map[*expr.Column]int{}, scanned: map[*Scan]plan.Node{}}
 	top := p.input(root, output)
 	if _, ok := top.Op.(*Buffer); ok {
 		top = top.Inputs[0] // the result can take rows as they come
@@ -44,7 +44,7 @@ func (p *Plan) pipelines() int {
 	count := 1
 	p.Root.Walk(func(n *Node) {
 		switch op := n.Op.(type) {
-		case *Join, *Sort, *Buffer, *Exchange:
+		case *Join, *Transfer, *Sort, *Buffer, *Exchange:
 			count++
 		case *Aggregate:
 			if !op.Streaming {
@@ -61,6 +61,7 @@ type planner struct {
 	drivers   int
 	// uses counts, for each column, the nodes above the current one that read it.
 	uses    map[*expr.Column]int
+	scanned map[*Scan]plan.Node
 	filters int
 }
 
@@ -105,15 +106,15 @@ func setOf(cols []*expr.Column) map[*expr.Column]bool {
 func (p *planner) node(n plan.Node) *Node {
 	switch n := n.(type) {
 	case *plan.Scan:
-		return p.scan(n, nil)
+		return p.scan(n, n, nil)
 	case *plan.Values:
-		return &Node{Op: &Values{n.Rows}, Columns: n.Out}
+		return &Node{Op: &Values{Rows: n.Rows}, Columns: n.Out}
 	case *plan.Filter:
 		if scan, ok := n.Input.(*plan.Scan); ok {
-			return p.scan(scan, n.Conditions)
+			return p.scan(n, scan, n.Conditions)
 		}
 		input := p.input(n.Input, plan.Reads(n))
-		return above(input, &Filter{n.Conditions}, p.used(input.Columns))
+		return above(input, &Filter{Conditions: n.Conditions}, p.used(input.Columns))
 	case *plan.Project:
 		return p.project(n)
 	case *plan.Join:
@@ -140,8 +141,22 @@ func (n *Node) spread(s Spread) *Node {
 	return n
 }
 
-func (p *planner) scan(n *plan.Scan, conditions []expr.Expr) *Node {
-	op := &Scan{Scan: n, Conditions: conditions, SkipZones: p.EnableIndexScan}
+// The engine's own choice of max_pushdown_conditions_per_column and max_scan_key_num.
+const defaultListed = 1024
+
+// scan plans logical, which is n under conditions.
+func (p *planner) scan(logical plan.Node, n *plan.Scan, conditions []expr.Expr) *Node {
+	orDefault := func(limit int) int {
+		if limit < 0 {
+			return defaultListed
+		}
+		return limit
+	}
+	op := &Scan{
+		Scan: n, Conditions: conditions, SkipZones: p.EnableIndexScan, Decode: !p.KeepCodes,
+		MaxListed: orDefault(p.MaxPushedValues), MaxRanges: orDefault(p.MaxScanRanges),
+	}
+	p.scanned[op] = logical
 	return &Node{Op: op, Columns: p.used(n.Out), Spread: Morsels}
 }
 

@@ -12,7 +12,7 @@ import (
 // probe is a runtime filter on its way down a plan. Whatever node it is at, that
 // node's rows are of no use to the filter's maker unless its columns pass.
 type probe struct {
-	filter  *RuntimeFilter
+	found   *[]target
 	columns []*expr.Column
 	// passesNulls: a row whose columns are NULL may be of use.
 	passesNulls bool
@@ -22,21 +22,38 @@ type probe struct {
 	moving bool
 }
 
-// newFilter returns a filter that is applied below n, or nil if no scan can apply it.
-func (p *planner) newFilter(keys []int, n *Node, on probe) *RuntimeFilter {
-	on.filter = &RuntimeFilter{Name: fmt.Sprintf("rf%d", p.filters+1), Keys: keys}
-	if !on.push(n) {
+// target is a scan, and the columns of it to which a filter applies.
+type target struct {
+	scan    *Node
+	columns []*expr.Column
+}
+
+// targets returns the scans below n that can apply the filter.
+func (f probe) targets(n *Node) (found []target) {
+	f.found = &found
+	f.push(n)
+	return found
+}
+
+// newFilter returns a filter that the targets apply, or nil if there are none.
+func (p *planner) newFilter(keys []int, targets []target) *RuntimeFilter {
+	if len(targets) == 0 {
 		return nil
 	}
 	p.filters++
-	return on.filter
+	f := &RuntimeFilter{Name: fmt.Sprintf("rf%d", p.filters), Keys: keys}
+	for _, t := range targets {
+		scan := t.scan.Op.(*Scan)
+		scan.Filters = append(scan.Filters, AppliedFilter{f, t.columns})
+	}
+	return f
 }
 
-// push applies the filter to the scans below n where that is sound, and reports whether there are any.
+// push finds the scans below n where applying the filter is sound, and reports whether there are any.
 func (f probe) push(n *Node) bool {
 	switch op := n.Op.(type) {
 	case *Scan:
-		op.Filters = append(op.Filters, AppliedFilter{f.filter, f.columns})
+		*f.found = append(*f.found, target{n, f.columns})
 		return true
 	case *Filter:
 		f.guarded = f.guarded || slices.ContainsFunc(op.Conditions, expr.CanFail)

@@ -66,7 +66,7 @@ func (s *snapshot) columnStats(field int, e *encoder) source.ColumnStats {
 	switch {
 	case !facts.hasValues():
 	case facts.narrow:
-		stats.Range, stats.Bounds = &facts.bounds, &facts.bounds
+		stats.Range, stats.Bounds, stats.Attained = &facts.bounds, &facts.bounds, true
 		stats.Distinct = int64(min(uint64(stats.Distinct-1), facts.bounds.Span())) + 1
 	case s.fields[field].Type.IsString():
 		// Every entry of a table's dictionaries is in some row.

@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"slices"
+
 	"github.com/spillway/spillway/exec"
 	"github.com/spillway/spillway/operators/internal/rows"
 	"github.com/spillway/spillway/vector"
@@ -44,6 +46,16 @@ func (g *groups) add(in *vector.Batch) error {
 		g.grouping.setIDs(ids, g.table.groups())
 	}
 	return g.states.update(&g.grouping, in)
+}
+
+// addPartial is add for rows that batch returned, if the only call is its own merge.
+func (g *groups) addPartial(partial *vector.Batch) error {
+	in := vector.Batch{Len: partial.Len, Cols: make([]*vector.Vector, max(slices.Max(g.spec.Keys), g.spec.Calls[0].Arg)+1)}
+	in.Cols[g.spec.Calls[0].Arg] = partial.Cols[len(g.spec.Keys)]
+	for k, c := range g.spec.Keys {
+		in.Cols[c] = partial.Cols[k]
+	}
+	return g.add(&in)
 }
 
 // batch returns all groups, valid until the next call of any method.

@@ -49,6 +49,9 @@ type Hash struct {
 	Plain bool
 	// Bitmap lets an aggregation without calls find its distinct keys by a bitmap.
 	Bitmap bool
+	// Top, if not zero, allows dropping the groups that are not among the Top best
+	// by the only call, a MIN or MAX of a narrow type. NULL is the worst.
+	Top int
 
 	mu         sync.Mutex
 	whole      rows.Source // the tables of drivers that never partitioned
@@ -59,7 +62,12 @@ type Hash struct {
 // NewConsumer implements exec.Sink.
 func (h *Hash) NewConsumer(l *exec.Local) exec.Consumer {
 	c := &collector{Hash: h, local: l, groups: newGroups(l, &h.Spec, h.bestIndex()), trialAt: trialGroups}
-	c.groups.reset(h.Expected)
+	if h.Top > 0 {
+		c.top = newTop(l, &h.Spec, h.Top)
+		c.groups.reset(min(h.Expected, minTopGroups))
+	} else {
+		c.groups.reset(h.Expected)
+	}
 	return c
 }
 
@@ -91,6 +99,7 @@ type collector struct {
 	local   *exec.Local
 	groups  *groups
 	scatter *rows.Scatter
+	top     *top
 
 	rows                 int // since the table was empty
 	trialAt              int // groups
@@ -100,6 +109,14 @@ type collector struct {
 }
 
 func (c *collector) Push(in *vector.Batch) error {
+	if c.top != nil {
+		if err := c.top.prune(c.groups); err != nil {
+			return err
+		}
+		if in = c.top.contenders(in, c.Calls[0].Arg); in.Len == 0 {
+			return nil
+		}
+	}
 	if len(c.Keys) > 0 && (c.FirstPhase == PassThrough || c.toPass > 0) {
 		c.toPass -= in.Len
 		c.passed += int64(in.Len)

@@ -208,7 +208,8 @@ func (h *Hash) publishFilter(l *exec.Local, f Filter, limits runtimefilter.Limit
 			return err
 		}
 	}
-	f.Channel.Publish(b.Filter())
-	l.Profile.Add(b.Filter().Kind().String()+" filters", 1)
+	filter := b.Filter()
+	f.Channel.Publish(filter)
+	l.Profile.Add(filter.Kind().String()+" filters", 1)
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/spillway/spillway/exec"
 	"github.com/spillway/spillway/expr"
 	"github.com/spillway/spillway/operators/internal/rows"
+	"github.com/spillway/spillway/runtimefilter"
 	"github.com/spillway/spillway/vector"
 )
 
@@ -38,22 +39,38 @@ func (p *Project) NewConsumer(l *exec.Local, emit exec.Emit) exec.Consumer {
 type Filter struct {
 	Input      []*expr.Column
 	Conditions []expr.Expr
+	Filters    []runtimefilter.Applied
 	Output     []int
 }
 
 // NewConsumer implements exec.Transform.
 func (f *Filter) NewConsumer(l *exec.Local, emit exec.Emit) exec.Consumer {
-	filter := expr.NewFilter(f.Conditions, f.Input, l.Env())
-	kept := &vector.BatchBuffer{Account: l.Account}
-	var picked vector.Batch
-	return exec.ConsumerFunc(func(in *vector.Batch) error {
-		passed, err := filter.Select(in)
-		if err != nil || !passed.Any() {
-			return err
-		}
-		picked = vector.Batch{Len: in.Len, Cols: rows.Pick(picked.Cols, in, f.Output)}
-		return emit(kept.Select(&picked, passed))
-	})
+	return &filterer{
+		sieve: rows.NewSieve(l, f.Input, f.Conditions, f.Filters), output: f.Output, emit: emit,
+		kept: vector.BatchBuffer{Account: l.Account},
+	}
+}
+
+type filterer struct {
+	sieve  *rows.Sieve
+	output []int
+	emit   exec.Emit
+	picked vector.Batch
+	kept   vector.BatchBuffer
+}
+
+func (f *filterer) Push(in *vector.Batch) error {
+	passed, err := f.sieve.Select(in)
+	if err != nil || !passed.Any() {
+		return err
+	}
+	f.picked = vector.Batch{Len: in.Len, Cols: rows.Pick(f.picked.Cols, in, f.output)}
+	return f.emit(f.kept.Select(&f.picked, passed))
+}
+
+func (f *filterer) EndMorsel() error {
+	f.sieve.Report()
+	return nil
 }
 
 // Pass emits its input as it is, so that a place where streams meet has counters.

@@ -7,6 +7,7 @@ import (
 	"github.com/spillway/spillway/expr"
 	"github.com/spillway/spillway/internal/kernel"
 	"github.com/spillway/spillway/memory"
+	"github.com/spillway/spillway/operators/internal/rows"
 	"github.com/spillway/spillway/runtimefilter"
 	"github.com/spillway/spillway/source"
 	"github.com/spillway/spillway/vector"
@@ -22,12 +23,12 @@ type reader struct {
 	emit   exec.Emit
 	chunks source.Reader
 
-	filter *expr.Filter // nil if every row passes
-	tests  []*keyTest
-	tested []int // the columns that the filter reads
+	filter *rows.Sieve // nil if every row passes
+	tested []int       // the columns that the filter reads
 
 	zone    vector.Batch
 	slices  []vector.Buffer // a zone of each column
+	flat    []vector.Buffer
 	out     vector.Batch
 	kept    []vector.Buffer // the output columns
 	pending []uint32        // rows of the chunk that passed and are not yet emitted
@@ -46,14 +47,12 @@ func newReader(s *Scan, l *exec.Local, emit exec.Emit) *reader {
 	if len(s.Conditions)+len(s.Filters) == 0 {
 		return r
 	}
-	r.filter = expr.NewFilter(s.Conditions, s.Columns, l.Env())
+	r.filter = rows.NewSieve(l, s.Columns, s.Conditions, s.Filters)
 	for _, col := range expr.Columns(s.Conditions...) {
 		r.tested = append(r.tested, slices.Index(s.Columns, col))
 	}
 	for _, f := range s.Filters {
-		test := &keyTest{Filter: f, hasher: l.NewHasher()}
-		r.filter.Add(test)
-		r.tests, r.tested = append(r.tests, test), append(r.tested, f.Columns...)
+		r.tested = append(r.tested, f.Columns...)
 	}
 	slices.Sort(r.tested)
 	r.tested = slices.Compact(r.tested)
@@ -156,7 +155,17 @@ func (r *reader) slice(column, from, to int) (*vector.Vector, error) {
 	if zones := r.chunks.Zones(column); zones != nil && v.Nulls == nil {
 		v.Bounds = zones[from/source.ZoneRows]
 	}
-	return v, nil
+	return r.decoded(column, v), nil
+}
+
+func (r *reader) decoded(column int, v *vector.Vector) *vector.Vector {
+	if !r.Decode || v.Dict == nil {
+		return v
+	}
+	if r.flat == nil {
+		r.flat = vector.NewBuffers(r.local.Account, len(r.Columns))
+	}
+	return r.flat[column].Flat(v)
 }
 
 // emitZone emits the count rows of a zone that passed.
@@ -185,7 +194,7 @@ func (r *reader) emitPending() error {
 		if err != nil {
 			return err
 		}
-		r.out.Cols[i] = r.kept[i].Gather(v, r.pending)
+		r.out.Cols[i] = r.decoded(c, r.kept[i].Gather(v, r.pending))
 	}
 	r.pending = r.pending[:0]
 	return r.emit(&r.out)
@@ -196,32 +205,7 @@ func (r *reader) report() {
 	profile.Add("rows read", r.rowsRead)
 	profile.Add("zones skipped", r.zonesSkipped)
 	r.rowsRead, r.zonesSkipped = 0, 0
-	for _, test := range r.tests {
-		if removed := r.filter.Removed(test); removed > test.reported {
-			profile.Add("removed by "+test.Channel.Name, removed-test.reported)
-			test.reported = removed
-		}
-	}
-}
-
-// keyTest is a runtime filter as an expr.Predicate.
-type keyTest struct {
-	Filter
-	hasher   *vector.Hasher
-	reported int64
-}
-
-func (t *keyTest) Columns() []int { return t.Filter.Columns }
-
-func (t *keyTest) Cheap() bool {
-	f := t.Channel.Current()
-	return f == nil || f.Kind() != runtimefilter.Bloom
-}
-
-func (t *keyTest) Test(dst vector.Mask, keys []*vector.Vector, n int) {
-	if f := t.Channel.Current(); f != nil {
-		f.Test(dst, keys, n, t.hasher)
-	} else {
-		dst.Fill(n)
+	if r.filter != nil {
+		r.filter.Report()
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spillway/spillway/expr"
 	"github.com/spillway/spillway/runtimefilter"
 	"github.com/spillway/spillway/source"
+	"github.com/spillway/spillway/vector"
 )
 
 // Scan is the source that reads a table.
@@ -23,20 +24,18 @@ type Scan struct {
 	Output  []int
 
 	Conditions []expr.Expr
-	Filters    []Filter
+	Filters    []runtimefilter.Applied
 	// SkipZones allows skipping by bounds.
 	SkipZones bool
+	// An IN list of up to MaxListed values skips zones by up to MaxRanges ranges, not just by its ends.
+	MaxListed, MaxRanges int
+	// Decode turns coded strings flat as they are read.
+	Decode bool
 	// Unsplit is passed on in the source.Request.
 	Unsplit *int
 
 	scan   source.Scan
 	bounds []columnBounds // that the conditions imply
-}
-
-// Filter is a runtime filter and the columns of its key.
-type Filter struct {
-	Channel *runtimefilter.Channel
-	Columns []int
 }
 
 type columnBounds struct {
@@ -62,7 +61,7 @@ func (s *Scan) Open(l *exec.Local) (int, error) {
 	}
 	for _, cond := range s.Conditions {
 		if col, bounds, _, ok := expr.RangeOf(cond); ok {
-			b := columnBounds{slices.Index(s.Columns, col), runtimefilter.Range(bounds, false)}
+			b := columnBounds{slices.Index(s.Columns, col), s.skipper(cond, bounds)}
 			s.bounds = append(s.bounds, b)
 			restrict(b.column, b.filter)
 		}
@@ -73,6 +72,25 @@ func (s *Scan) Open(l *exec.Local) (int, error) {
 	}
 	s.scan = scan
 	return scan.Morsels(), nil
+}
+
+// skipper returns a filter that passes all that cond does, which is within bounds.
+func (s *Scan) skipper(cond expr.Expr, bounds vector.Bounds) *runtimefilter.Filter {
+	in, ok := expr.As(cond, expr.OpIn)
+	if !ok || len(in.Args)-1 > s.MaxListed {
+		return runtimefilter.Range(bounds, false)
+	}
+	var values []int64
+	for _, item := range in.Args[1:] {
+		literal, ok := item.(*expr.Literal)
+		if !ok {
+			return runtimefilter.Range(bounds, false)
+		}
+		if x, fits := literal.Value.Num.Int64(); fits && !literal.Value.Null {
+			values = append(values, x)
+		}
+	}
+	return runtimefilter.List(values, s.MaxRanges)
 }
 
 // NewReader implements exec.Source.
