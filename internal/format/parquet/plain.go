@@ -99,10 +99,10 @@ func isUTF8(v *vector.Vector) bool {
 
 func isASCII(text []byte) bool {
 	var seen uint64
-	for word := binary.LittleEndian.Uint64; len(text) >= 32; text = text[32:] {
-		seen |= word(text) | word(text[8:]) | word(text[16:]) | word(text[24:])
+	for words := memory.Cast[uint64](text); len(words) >= 4; words = words[4:] {
+		seen |= words[0] | words[1] | words[2] | words[3]
 	}
-	for _, b := range text {
+	for _, b := range text[len(text)&^31:] {
 		seen |= uint64(b)
 	}
 	return seen&0x8080808080808080 == 0

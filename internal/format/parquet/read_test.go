@@ -434,6 +434,21 @@ func TestPagesCountAgainstTheAccount(t *testing.T) {
 	}
 }
 
+func TestInvalidUTF8(t *testing.T) {
+	type row struct {
+		S string `parquet:"s,plain"`
+	}
+	for _, bad := range []int{0, 50, 99} {
+		_, err := readColumn(open(t, writeRows(t, "f.parquet", 100, func(i int) row {
+			if i == bad {
+				return row{"\xc3"}
+			}
+			return row{"abc"}
+		})), "s")
+		wantError(t, err, "UTF-8")
+	}
+}
+
 func TestHalfFloat(t *testing.T) {
 	for half, want := range map[uint16]float64{0x3C00: 1, 0xC100: -2.5, 0x7BFF: 65504, 0x0001: 0x1p-24, 0xFC00: math.Inf(-1), 0x7E00: math.NaN()} {
 		if got := halfFloat(half); vector.EncodeFloat(got) != vector.EncodeFloat(want) {
