@@ -90,7 +90,7 @@ func (o *orderer) newGraph(root plan.Node) *graph {
 		c.number, g.filters[i] = i, 1
 	}
 	for _, p := range g.predicates {
-		p.selectivity = profiler(g.profile).selectivity(p.cond)
+		p.selectivity = g.selectivity(p)
 	}
 	return g
 }
@@ -258,6 +258,24 @@ func (g *graph) describeAttached(i int) {
 			owner.columns[c] = outer
 		}
 	}
+}
+
+// selectivity estimates the share of pairs that pass p. What an OR implies for
+// each relation has been applied to it already, and must not count twice.
+func (g *graph) selectivity(p *predicate) float64 {
+	formula := profiler(g.profile).selectivity
+	share := formula(p.cond)
+	if _, isOr := expr.As(p.cond, expr.OpOr); !isOr {
+		return share
+	}
+	for i := range g.ownersOf(p.cols).all() {
+		if r := g.relations[i]; r.join == nil && share > 0 {
+			if implied := impliedOn(g.est.outputs.of(r.node), p.cond); implied != nil {
+				share = min(share/formula(implied), 1)
+			}
+		}
+	}
+	return share
 }
 
 // profile describes a column before any of the region's joins.

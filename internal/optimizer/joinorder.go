@@ -211,13 +211,10 @@ func (g *graph) links() (links []*link) {
 		}
 	}
 	for i, r := range g.relations {
-		if r.join != nil {
-			anchor := 0 // the first relation is never an attached one
-			for anchor = range r.needs.all() {
-				break
-			}
-			links = append(links, &link{from: anchor, to: i})
+		if r.join != nil && r.needs == nil {
+			links = append(links, &link{from: 0, to: i}) // the first relation is never an attached one
 		}
+		star(i, r.needs)
 	}
 	return links
 }

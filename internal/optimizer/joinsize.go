@@ -45,9 +45,17 @@ func (k keyPair) matched() profile {
 
 // keyDomain estimates the number of combinations that a join's keys draw from.
 // Several keys between the same two tables are a composite key, which has no
-// more values than the smaller of them has rows. It reorders keys.
+// more values than the smaller of them has rows. It overwrites keys.
 func keyDomain(keys []keyPair) float64 {
 	total := 1.0
+	if len(keys) > 1 {
+		// Beside other keys, a group's extreme is there to pick out one row of that group.
+		keys = slices.DeleteFunc(keys, func(k keyPair) bool {
+			size := max(k.left.groupSize, k.right.groupSize)
+			total = clampRows(total * max(size, 1))
+			return size > 0
+		})
+	}
 	for len(keys) > 0 {
 		first := keys[0]
 		product, widest := 1.0, 1.0

@@ -1,6 +1,7 @@
 package optimizer
 
 import (
+	"math"
 	"slices"
 
 	"github.com/spillway/spillway/expr"
@@ -30,6 +31,8 @@ type profile struct {
 	filterable bool
 	// aggregated says that the values are an aggregate's results.
 	aggregated bool
+	// groupSize, if not zero, says that each value is the least or greatest of a group of about so many.
+	groupSize float64
 }
 
 // profiler returns the profile of a column at some node.
@@ -119,10 +122,19 @@ func (e *Estimator) aggregateProfile(n *plan.Aggregate, col *expr.Column) profil
 	if call == nil {
 		return e.profile(n.Input, col)
 	}
-	p := unknownProfile(e.Rows(n))
-	if call.Func != plan.Count && call.Func != plan.Sum {
+	groups, rows := e.Rows(n), e.Rows(n.Input)
+	var p profile
+	switch call.Func {
+	case plan.Count:
+		p = unknownProfile(min(groups, math.Sqrt(2*rows))) // k different counts take 1+2+…+k rows
+	case plan.Sum:
+		p = unknownProfile(groups)
+	default:
 		p = memoized(e.profiles, nodeColumn{n, col}, func() profile { return e.profiler(n.Input).of(call.Arg) })
 		p.scan, p.filterable = nil, false
+		if call.Func != plan.AnyValue && len(n.Keys) > 0 {
+			p.groupSize = max(rows/groups, 1)
+		}
 	}
 	p.aggregated = call.Func != plan.AnyValue
 	return p

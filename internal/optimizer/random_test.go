@@ -19,6 +19,9 @@ func TestRandomPlans(t *testing.T) {
 	for seed := range uint64(3000) {
 		g := &generator{Gen: vectortest.New(seed), fallible: seed%3 == 0}
 		root := g.node(2 + g.IntN(6))
+		if seed%20 == 0 {
+			root = g.manyJoins()
+		}
 		keep := g.some(root.Columns(), 4)
 		before := plan.Format(root)
 		want, err := answer(root, keep)
@@ -177,6 +180,23 @@ func (g *generator) node(size int) plan.Node {
 	}
 	right := vectortest.Pick(g.Gen, 1, 1, size/2)
 	return g.join(g.node(size-right), g.node(right))
+}
+
+// manyJoins returns more joins than the exhaustive search takes, of kinds that keep some rows but add few.
+func (g *generator) manyJoins() plan.Node {
+	root := g.scan()
+	for range maxExhaustiveRelations + 2 {
+		right := g.scan()
+		j := &plan.Join{Kind: vectortest.Pick(g.Gen, plan.Inner, plan.Inner, plan.Left, plan.Semi, plan.Mark), Left: root, Right: right}
+		if j.Kind.OutputsRight() || g.chance(80) {
+			j.On = []expr.Expr{apply(expr.OpEq, g.value(root.Columns()), right.Columns()[0])}
+		}
+		if j.Kind == plan.Mark {
+			j.Mark = g.newColumn(vector.Boolean.Type())
+		}
+		root = j
+	}
+	return root
 }
 
 func (g *generator) project(input plan.Node) plan.Node {
