@@ -196,7 +196,7 @@ func aggregateSpec(op *physical.Aggregate, input []*expr.Column) aggregate.Spec 
 		if call.Arg != nil {
 			arg = slices.Index(input, call.Arg.(*expr.Column))
 		}
-		spec.Calls = append(spec.Calls, aggregate.Call{Func: call.Func, Arg: arg, Type: call.Out.Type()})
+		spec.Calls = append(spec.Calls, aggregate.Call{Func: aggregate.Func(call.Func), Arg: arg, Type: call.Out.Type()})
 	}
 	return spec
 }

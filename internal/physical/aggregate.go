@@ -68,7 +68,7 @@ func (p *planner) deduplicate(n *plan.Aggregate, input *Node, calls []plan.Aggre
 		if calls[i].Distinct = false; !call.Distinct {
 			call.Out = call.Out.Copy()
 			partial = append(partial, call)
-			calls[i].Func, calls[i].Arg = aggregate.MergeOf(call.Func), call.Out
+			calls[i].Func, calls[i].Arg = plan.AggregateFunc(aggregate.MergeOf(aggregate.Func(call.Func))), call.Out
 		}
 	}
 	keys := slices.Concat(n.Keys, slices.DeleteFunc(args, func(c *expr.Column) bool { return slices.Contains(n.Keys, c) }))

@@ -6,16 +6,25 @@
 package aggregate
 
 import (
-	"github.com/spillway/spillway/plan"
 	"github.com/spillway/spillway/vector"
 )
 
-// SumCounts adds up counts. Unlike Sum it is a BIGINT, and zero for no values.
-const SumCounts plan.AggregateFunc = "sum_counts"
+// Func is an aggregate function. Those that the logical plan has are spelled as it spells them.
+type Func string
+
+// The functions. All skip NULLs, and all but the counts are NULL for no values.
+const (
+	Count     Func = "count"
+	SumCounts Func = "sum_counts" // adds up counts
+	Sum       Func = "sum"
+	Min       Func = "min"
+	Max       Func = "max"
+	AnyValue  Func = "any_value"
+)
 
 // MergeOf returns the function that combines partial results of f.
-func MergeOf(f plan.AggregateFunc) plan.AggregateFunc {
-	if f == plan.Count {
+func MergeOf(f Func) Func {
+	if f == Count {
 		return SumCounts
 	}
 	return f
@@ -26,7 +35,7 @@ const NoArg = -1
 
 // Call is one aggregate of a column of the input.
 type Call struct {
-	Func plan.AggregateFunc
+	Func Func
 	Arg  int
 	Type vector.Type // of the result
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spillway/spillway/internal/kernel"
 	"github.com/spillway/spillway/memory"
-	"github.com/spillway/spillway/plan"
 	"github.com/spillway/spillway/vector"
 )
 
@@ -23,16 +22,16 @@ type accumulator interface {
 func newAccumulator(call Call, a *memory.Account, scratch *vector.Buffer) accumulator {
 	b := base{typ: call.Type, account: a, scratch: scratch, out: &vector.Buffer{Account: a}}
 	switch call.Func {
-	case plan.Count, SumCounts, plan.Sum:
+	case Count, SumCounts, Sum:
 		if call.Type.IsFloat() {
 			return &floatSum{base: b}
 		}
 		return &exactSum{base: b}
-	case plan.AnyValue:
+	case AnyValue:
 		return newPick(b, 0)
 	}
 	sign := 1
-	if call.Func == plan.Min {
+	if call.Func == Min {
 		sign = -1
 	}
 	if call.Type.IsString() || call.Type.MayBeWide() {
@@ -114,7 +113,7 @@ func newStates(calls []Call, a *memory.Account) *states {
 
 // partial returns each row's own partial result: what the call gives for it alone.
 func (c *callState) partial(in *vector.Batch) *vector.Vector {
-	if c.Func != plan.Count {
+	if c.Func != Count {
 		c.view = *in.Cols[c.Arg]
 	} else if c.Arg == NoArg || in.Cols[c.Arg].Nulls == nil {
 		return c.counted.Constant(vector.IntValue(c.Type, 1), in.Len)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spillway/spillway/exec"
 	"github.com/spillway/spillway/memory"
-	"github.com/spillway/spillway/plan"
 	"github.com/spillway/spillway/vector"
 )
 
@@ -63,7 +62,7 @@ func (t *top) prune(g *groups) error {
 	if n := len(t.ranked); n >= t.k {
 		slices.Sort(t.ranked)
 		t.contends = &vector.Bounds{Min: math.MinInt64, Max: t.ranked[t.k-1]}
-		if g.spec.Calls[0].Func == plan.Max {
+		if g.spec.Calls[0].Func == Max {
 			t.contends = &vector.Bounds{Min: t.ranked[n-t.k], Max: math.MaxInt64}
 		}
 	}
