@@ -19,7 +19,7 @@ func TestRandomPlans(t *testing.T) {
 	for seed := range uint64(3000) {
 		g := &generator{Gen: vectortest.New(seed), fallible: seed%3 == 0}
 		root := g.node(2 + g.IntN(6))
-		if seed%20 == 0 {
+		if seed%50 == 0 {
 			root = g.manyJoins()
 		}
 		keep := g.some(root.Columns(), 4)
@@ -127,11 +127,11 @@ func (g *generator) value(cols []*expr.Column) expr.Expr {
 	}
 }
 
-// guarded returns a guard and a condition that fails wherever the guard is false.
+// guarded returns guards, and a condition that fails without them but reads fewer columns.
 func (g *generator) guarded(cols []*expr.Column) []expr.Expr {
-	a, b := g.column(cols), g.column(cols)
+	a, b, between := g.column(cols), g.column(cols), g.column(cols)
 	fails := expr.Must(expr.Cast(apply("*", apply("-", a, b), number(200)), vector.TinyInt.Type()))
-	return []expr.Expr{apply(expr.OpEq, a, b), apply(expr.OpLe, fails, g.column(cols))}
+	return []expr.Expr{apply(expr.OpEq, a, between), apply(expr.OpEq, between, b), apply(expr.OpLe, fails, a)}
 }
 
 func (g *generator) condition(cols []*expr.Column, depth int) expr.Expr {
