@@ -112,8 +112,9 @@ func (o *outer) attach(s *subquery, kind plan.JoinKind, g *guard) (value expr.Ex
 		return value, guarded
 	}
 
-	if g != nil && ownCanFail(join) {
-		join.On, guarded = append(o.conditions(g), join.On...), true
+	if ownCanFail(join) {
+		conds := o.conditions(g)
+		join.On, guarded = append(conds, join.On...), guarded || len(conds) > 0
 	}
 	if join.Kind == plan.Left && len(join.On) == 0 && rowsOf(join.Right) == one {
 		join.Kind = plan.Inner
