@@ -270,13 +270,3 @@ func isContiguous(starts, ends []uint32) bool {
 
 // IsContiguous reports whether the rows of a flat vector are known to lie back to back, in order.
 func (v *Vector) IsContiguous() bool { return isContiguous(v.Starts, v.Ends) }
-
-func textSize(starts, ends []uint32) (size int) {
-	if len(starts) > 0 && isContiguous(starts, ends) {
-		return int(ends[len(ends)-1] - starts[0])
-	}
-	for i, start := range starts {
-		size += int(ends[i] - start)
-	}
-	return size
-}
