@@ -31,7 +31,6 @@ func (st *statement) set(stmt *ast.Set) (err error) {
 func (st *statement) assignment(scope session.Scope, name string, value ast.Expr) (session.Assignment, error) {
 	a := session.Assignment{Scope: scope, Name: name, Default: value == nil}
 	if a.Default {
-		a.Value = session.Value{Type: session.Varchar, Null: true} // the default of a user variable
 		return a, nil
 	}
 	v, err := binder.Constant(st, value)

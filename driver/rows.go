@@ -91,7 +91,7 @@ func cell(a arrow.Array, i int) driver.Value {
 	case *array.Binary:
 		return append([]byte{}, a.Value(i)...)
 	case *array.Date32:
-		return a.Value(i).ToTime()
+		return time.UnixMicro(int64(a.Value(i)) * vector.MicrosPerDay).UTC() // ToTime is several times slower
 	case *array.Timestamp:
 		return time.UnixMicro(int64(a.Value(i))).UTC()
 	case *array.Decimal128, *array.Time64:
