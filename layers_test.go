@@ -24,7 +24,7 @@ var layers = []string{
 	"exec", "spill", "source", "runtimefilter",
 	"expr",
 	"internal/sqltest", "internal/vectortest",
-	"session", "vector", "memory", "internal/kernel", "internal/suggest",
+	"session", "vector", "memory", "internal/kernel", "internal/extent", "internal/suggest",
 }
 
 func layerOf(dir string) int {

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"slices"
 	"sync"
 	"unsafe"
 )
@@ -10,11 +11,12 @@ import (
 type Account struct {
 	budget *Budget
 	meter  *Meter
+	parent *Account
 
 	mu       sync.Mutex
-	blocks   map[*byte][]byte
+	children []*Account
+	blocks   map[*byte]block
 	held     int64 // blocks plus reservations
-	reserved int64
 }
 
 // NewAccount opens an account. If meter is not nil it follows the account's use.
@@ -33,6 +35,17 @@ func (a *Account) Sibling() *Account {
 		return nil
 	}
 	return a.budget.NewAccount(a.meter)
+}
+
+// Child is Sibling, but the new account closes with a, if it has not before.
+func (a *Account) Child() *Account {
+	child := a.Sibling()
+	if a != nil {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		child.parent, a.children = a, append(a.children, child)
+	}
+	return child
 }
 
 // Held returns the bytes allocated and reserved.
@@ -56,7 +69,6 @@ func (a *Account) Reserve(n int64) error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.reserved += n
 	a.count(n)
 	return nil
 }
@@ -72,7 +84,6 @@ func (a *Account) Unreserve(n int64) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.reserved -= n
 	a.budget.shrink(n)
 	a.count(-n)
 }
@@ -101,8 +112,18 @@ func (a *Account) Close() {
 	}
 	b.shrink(a.held)
 	a.count(-a.held)
-	a.blocks, a.reserved = nil, 0
+	children := a.children
+	a.blocks, a.children = nil, nil
 	a.mu.Unlock()
+
+	for _, child := range children {
+		child.Close()
+	}
+	if p := a.parent; p != nil {
+		p.mu.Lock()
+		p.children = slices.DeleteFunc(p.children, func(other *Account) bool { return other == a })
+		p.mu.Unlock()
+	}
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -140,15 +161,15 @@ func alloc[T any](a *Account, n int, overdraw bool) ([]T, error) {
 	} else if err := b.claim(int64(size)); err != nil {
 		return nil, err
 	}
-	block := b.pool.free.get(size, b.headroom())
+	got := b.pool.free.get(size, min(b.limit, b.pool.Limit()) >= roomyLimit, b.headroom())
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.blocks == nil {
-		a.blocks = map[*byte][]byte{}
+		a.blocks = map[*byte]block{}
 	}
-	a.blocks[&block[0]] = block
+	a.blocks[&got.bytes[0]] = got
 	a.count(int64(size))
-	return Cast[T](block)[:n], nil
+	return Cast[T](got.bytes)[:n], nil
 }
 
 // Free gives back an allocation of this account before it closes. The slice
@@ -166,8 +187,8 @@ func Free[T any](a *Account, s []T) {
 	}
 	delete(a.blocks, start)
 	a.budget.pool.free.put(block)
-	a.budget.shrink(int64(len(block)))
-	a.count(-int64(len(block)))
+	a.budget.shrink(int64(len(block.bytes)))
+	a.count(-int64(len(block.bytes)))
 }
 
 // Resize returns s with length n and undefined contents, replacing it if it is too small.

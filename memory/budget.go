@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Limit bounds one budget. The zero Limit leaves only the pool's.
@@ -31,6 +32,9 @@ type Budget struct {
 	usage    Meter
 	wanted   atomic.Int64 // by requests that wait for an eviction
 	shrinks  atomic.Int64 // counts the times that memory came back
+
+	// When it began, and last came, to find the pool overdrawn. Guarded by the pool's mutex.
+	firstShort, lastShort time.Time
 
 	mu       sync.Mutex
 	accounts map[*Account]struct{}
@@ -67,8 +71,8 @@ func (b *Budget) Allowance() int64 { return min(b.limit, b.pool.fairShare()) }
 // Settle answers for what Alloc has overdrawn. An error ends the query. If wait
 // is true, other queries hold what this one needs: pause, and ask again.
 //
-// Someone has to run for an overdrawn pool to recover, so its largest holder
-// never waits. It goes on while the overdraft is small, and otherwise fails.
+// Someone has to run for an overdrawn pool to recover, so the largest holder that
+// is running never waits. It goes on while the overdraft is small, and otherwise fails.
 func (b *Budget) Settle() (wait bool, err error) {
 	if b.Used() <= b.limit && b.pool.overdraft() <= 0 {
 		return false, nil
@@ -81,12 +85,30 @@ func (b *Budget) Settle() (wait bool, err error) {
 	}
 	budgets := b.pool.largestFirst()
 	switch {
-	case budgets[0] != b:
+	case b.awaits(budgets[:max(slices.Index(budgets, b), 0)]):
 		return true, nil
 	case len(budgets) > 1 && b.pool.overdraft() <= b.pool.Limit()/8:
 		return false, nil
 	}
 	return false, err
+}
+
+// patience is how long a budget may go without settling and still count as
+// running. One whose caller has stopped reading results never does.
+const patience = 250 * time.Millisecond
+
+// awaits notes that b has found the pool overdrawn, and reports whether any of others may be running.
+func (b *Budget) awaits(others []*Budget) bool {
+	b.pool.mu.Lock()
+	defer b.pool.mu.Unlock()
+	now := time.Now()
+	if now.Sub(b.lastShort) > patience {
+		b.firstShort = now
+	}
+	b.lastShort = now
+	return slices.ContainsFunc(others, func(o *Budget) bool {
+		return now.Sub(b.firstShort) < patience || now.Sub(o.lastShort) < patience
+	})
 }
 
 // Close frees what the budget's accounts still hold. Nothing may be using it.
@@ -177,8 +199,11 @@ func (b *Budget) evict(n int64) bool {
 }
 
 // headroom is how many idle bytes the free list may keep while this budget
-// maps new ones, so that resident memory respects the limits too.
-func (b *Budget) headroom() int64 { return min(b.limit-b.Used(), -b.pool.overdraft()) }
+// touches new ones, so that resident memory respects the limits too. A sixteenth
+// over them saves faulting in again what was only just let go.
+func (b *Budget) headroom() int64 {
+	return min(b.limit-b.Used(), -b.pool.overdraft()) + min(b.limit, b.pool.Limit())/16
+}
 
 // Meter follows the use and peak of a group of accounts. The zero Meter is ready to use.
 type Meter struct{ used, peak atomic.Int64 }

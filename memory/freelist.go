@@ -1,24 +1,23 @@
 package memory
 
 import (
-	"math/bits"
 	"sync"
 	"time"
 )
 
 const (
-	// minPooled is the smallest block worth a mapping and a place in the free list.
-	minPooled = 4 << 10
-	// idleTime is how long an unused free list keeps its blocks.
+	// idleTime is how long an unused free list keeps its pages.
 	idleTime = 10 * time.Second
+	// roomyLimit is the least limit under which a budget gets huge pages. They
+	// become resident 2 MB at a time, which a small limit could not absorb.
+	roomyLimit = 256 << 20
 )
 
-// blockSize rounds n up to a size class. There are four to each doubling, so a
-// fifth of a block is wasted at worst.
+// blockSize rounds n up to what an allocation takes.
 func blockSize(n int) int {
 	step := 8
-	if n >= minPooled {
-		step = max(1<<(bits.Len(uint(n-1))-3), minPooled)
+	if n >= pageSize {
+		step = pageSize
 	}
 	return (n + step - 1) &^ (step - 1)
 }
@@ -26,71 +25,53 @@ func blockSize(n int) int {
 // heapBlock returns at least n bytes of the Go heap, aligned for any value.
 func heapBlock(n int) []byte { return Cast[byte](make([]uint64, (n+7)/8)) }
 
-// freeList keeps blocks for reuse, since faulting in a fresh page costs more
-// than most operators spend on filling it.
-type freeList struct {
-	mu      sync.Mutex
-	classes map[int][]block
-	mapped  map[*byte]bool // the live blocks that are not on the Go heap
-	idle    int64
-	active  bool // used since the timer was set
-	timer   *time.Timer
+// block is an allocation, and where to give it back.
+type block struct {
+	bytes []byte
+	from  *region // nil on the Go heap
+	page  int64
 }
 
-type block = []byte
+// freeList keeps pages for reuse, since faulting in a fresh one costs more than
+// most operators spend on filling it.
+type freeList struct {
+	mu          sync.Mutex
+	plain, huge region
+	active      bool // used since the timer was set
+	timer       *time.Timer
+}
 
-// get returns a block of a size class. If it has to make one, it first lets go
-// of idle blocks beyond headroom bytes.
-func (f *freeList) get(size int, headroom int64) block {
-	if size < minPooled {
-		return heapBlock(size)
-	}
-	f.mu.Lock()
-	f.active = true
-	if b := f.pop(size); b != nil {
-		f.mu.Unlock()
-		return b
-	}
-	f.mu.Unlock()
-	f.trim(headroom)
-
-	b := mapBlock(size)
-	if b == nil {
-		return heapBlock(size)
+// get returns a block of a blockSize. If that takes pages that are not resident,
+// it first lets go of idle ones beyond headroom bytes.
+func (f *freeList) get(size int, roomy bool, headroom int64) block {
+	if size < pageSize || !canMap {
+		return block{bytes: heapBlock(size)}
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.mapped == nil {
-		f.mapped = map[*byte]bool{}
+	f.active = true
+	r := &f.plain
+	if roomy {
+		r = &f.huge
 	}
-	f.mapped[&b[0]] = true
-	return b
-}
-
-func (f *freeList) pop(size int) block {
-	class := f.classes[size]
-	if len(class) == 0 {
-		return nil
+	if b, ok := r.take(&r.warm, size); ok {
+		return b
 	}
-	b := class[len(class)-1]
-	class[len(class)-1] = nil
-	f.classes[size] = class[:len(class)-1]
-	f.idle -= int64(size)
-	return b
+	f.trimLocked(headroom)
+	if b, ok := r.takeCold(size, roomy); ok {
+		return b
+	}
+	return block{bytes: heapBlock(size)}
 }
 
 func (f *freeList) put(b block) {
-	scramble(b)
-	if len(b) < minPooled {
+	scramble(b.bytes)
+	if b.from == nil {
 		return
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.classes == nil {
-		f.classes = map[int][]block{}
-	}
-	f.classes[len(b)] = append(f.classes[len(b)], b)
-	f.idle += int64(len(b))
+	b.from.warm.Give(b.page, int64(len(b.bytes)/pageSize))
 	f.active = true
 	if f.timer == nil {
 		f.timer = time.AfterFunc(idleTime, f.expire)
@@ -99,33 +80,28 @@ func (f *freeList) put(b block) {
 
 func (f *freeList) expire() {
 	f.mu.Lock()
-	active := f.active
-	if active {
+	defer f.mu.Unlock()
+	if f.active {
 		f.active = false
 		f.timer.Reset(idleTime)
 	} else {
 		f.timer = nil
-	}
-	f.mu.Unlock()
-	if !active {
-		f.trim(0)
+		f.trimLocked(0)
 	}
 }
 
-// trim lets go of idle blocks, from the class that holds most, until at most keep bytes remain.
+// idle returns the bytes that are resident, but not in use.
+func (f *freeList) idle() int64 { return (f.plain.warm.Size() + f.huge.warm.Size()) * int64(pageSize) }
+
+// trim lets go of idle pages until at most keep bytes of them remain.
 func (f *freeList) trim(keep int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for f.idle > max(keep, 0) {
-		fullest := 0
-		for size, class := range f.classes {
-			if size*len(class) > fullest*len(f.classes[fullest]) {
-				fullest = size
-			}
-		}
-		if b := f.pop(fullest); f.mapped[&b[0]] {
-			delete(f.mapped, &b[0])
-			unmapBlock(b)
-		}
+	f.trimLocked(keep)
+}
+
+func (f *freeList) trimLocked(keep int64) {
+	for _, r := range [...]*region{&f.plain, &f.huge} {
+		r.release((f.idle() - max(keep, 0) + int64(pageSize) - 1) / int64(pageSize))
 	}
 }

@@ -2,4 +2,4 @@
 
 package memory
 
-func scramble(block) {}
+func scramble([]byte) {}

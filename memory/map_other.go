@@ -1,9 +1,12 @@
-//go:build !linux || race
+//go:build !(linux || darwin) || race
 
 package memory
 
 // Blocks stay on the Go heap here, which is also the only place the race detector watches.
+const canMap = false
 
-func mapBlock(int) block { return nil }
+func mapChunk(int, bool) []byte { return nil }
 
-func unmapBlock(block) {}
+func unmapChunk([]byte) {}
+
+func discard([]byte) {}

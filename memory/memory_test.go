@@ -15,8 +15,8 @@ const kb = 1 << 10
 func newPool(t *testing.T, limit int64) *Pool {
 	p := NewPool(limit)
 	t.Cleanup(func() {
-		if p.Trim(); p.Used() != 0 || len(p.budgets) != 0 || len(p.free.mapped) != 0 {
-			t.Errorf("left %d bytes, %d budgets and %d mappings", p.Used(), len(p.budgets), len(p.free.mapped))
+		if p.Trim(); p.Used() != 0 || len(p.budgets) != 0 || len(p.free.plain.chunks)+len(p.free.huge.chunks) != 0 {
+			t.Errorf("left %d bytes, %d budgets and %d mappings", p.Used(), len(p.budgets), len(p.free.plain.chunks)+len(p.free.huge.chunks))
 		}
 	})
 	return p
@@ -187,6 +187,20 @@ func TestSettle(t *testing.T) {
 		wait, err := b.Settle()
 		return outcome{wait, refusal(err).Variable}
 	}
+	t.Run("idle holder", func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			p := newPool(t, 1000)
+			_, idle := open(t, p, 0)
+			b, a := open(t, p, 0)
+			idle.Overdraw(900)
+			a.Overdraw(150)
+			for range 3 {
+				expect(t, "at first", settle(b), outcome{wait: true})
+				time.Sleep(patience * 2 / 5)
+			}
+			expect(t, "once the other has shown no sign of life", settle(b), outcome{})
+		})
+	})
 	t.Run("budget", func(t *testing.T) {
 		b, a := open(t, newPool(t, kb*kb), 1000)
 		pages := holdPages(t, b, 500)
@@ -268,27 +282,35 @@ func TestConcurrentUseKeepsTheLimits(t *testing.T) {
 func TestBlockSize(t *testing.T) {
 	for n := 1; n < 1<<34; n += 1 + n/37 {
 		size := blockSize(n)
-		if size < n || size%8 != 0 || size-n >= max(size/5+1, minPooled) || blockSize(size) != size {
+		if size < n || size%8 != 0 || size-n >= pageSize || blockSize(size) != size {
 			t.Fatalf("%d bytes take a block of %d", n, size)
 		}
 	}
 }
 
+func needFreeList(t *testing.T) {
+	if !canMap {
+		t.Skip("this build leaves reuse to the garbage collector")
+	}
+}
+
 func TestFreeListReusesWithinTheLimit(t *testing.T) {
+	needFreeList(t)
 	p := newPool(t, kb*kb)
 	_, a := open(t, p, 256*kb)
 	first := Alloc[byte](a, 128*kb)
 	Free(a, first)
 	again := Alloc[byte](a, 127*kb)
-	expect(t, "the block of the same class", &again[0], &first[0])
+	expect(t, "the next block", &again[0], &first[0])
 	Free(a, again)
 	Alloc[byte](a, 64*kb)
-	expect(t, "what is idle while there is room", p.free.idle, 128*kb)
-	Alloc[byte](a, 96*kb)
-	expect(t, "what is idle once there is none", p.free.idle, 0)
+	expect(t, "what is idle while there is room", p.free.idle(), 64*kb)
+	Alloc[byte](a, 160*kb)
+	expect(t, "what is idle once the room is 32 KB and a sixteenth", p.free.idle(), 48*kb)
 }
 
 func TestIdleBlocksExpire(t *testing.T) {
+	needFreeList(t)
 	synctest.Test(t, func(t *testing.T) {
 		p := newPool(t, kb*kb)
 		_, a := open(t, p, 0)
@@ -297,7 +319,7 @@ func TestIdleBlocksExpire(t *testing.T) {
 			synctest.Wait()
 			p.free.mu.Lock()
 			defer p.free.mu.Unlock()
-			return p.free.idle
+			return p.free.idle()
 		}
 		for range 5 {
 			Free(a, Alloc[byte](a, 64*kb))

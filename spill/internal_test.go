@@ -7,34 +7,6 @@ import (
 	"testing"
 )
 
-func TestSpaceNeverOverlapsAndMergesBack(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	var s space
-	var runs [][2]int64
-	for range 5000 {
-		if len(runs) > 0 && random.IntN(200) < len(runs) {
-			i := random.IntN(len(runs))
-			s.give(runs[i][0], runs[i][1])
-			runs = slices.Delete(runs, i, i+1)
-			continue
-		}
-		n := 1 + random.Int64N(frameSize>>random.IntN(12))
-		start := s.take(n)
-		for _, run := range runs {
-			if start < run[0]+run[1] && run[0] < start+n {
-				t.Fatalf("%d bytes at %d overlap %v", n, start, run)
-			}
-		}
-		runs = append(runs, [2]int64{start, n})
-	}
-	for _, run := range runs {
-		s.give(run[0], run[1])
-	}
-	if s.end != 0 || len(s.starts)+len(s.ends) != 0 {
-		t.Errorf("an empty file ends at %d, with %d holes", s.end, len(s.starts))
-	}
-}
-
 func TestHistoryBacksOffAndRecovers(t *testing.T) {
 	var h history
 	tries := func(column, parts int, pays bool) (n int) {
