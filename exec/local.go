@@ -16,10 +16,12 @@ type Local struct {
 	// Account is closed when the reader or consumer is done, or the call that
 	// was given the Local returns. State that lasts longer needs a sibling of it.
 	Account *memory.Account
+
+	sharers int // of the quota
 }
 
 func (d *Driver) newLocal(p *Profile) *Local {
-	return &Local{Driver: d, Profile: p, Account: d.budget.NewAccount(&p.Memory)}
+	return &Local{Driver: d, Profile: p, Account: d.budget.NewAccount(&p.Memory), sharers: 1}
 }
 
 // call runs one call of an operator, with a Local of its own.
@@ -38,7 +40,14 @@ func (l *Local) ForceSpill() { l.Profile.owner(l.store).Force() }
 
 // Quota returns the bytes that this driver may plan to hold for a source or a
 // sink. Each has half of the room, as a pipeline runs one of each at a time.
-func (l *Local) Quota() int64 { return max(l.Room()/int64(2*l.drivers), minQuota) }
+func (l *Local) Quota() int64 { return max(l.Room()/int64(2*l.drivers*l.sharers), minQuota) }
+
+// Share returns a Local like l for one of n parts of an operator, which divide its quota.
+func (l *Local) Share(n int) *Local {
+	part := *l
+	part.sharers *= n
+	return &part
+}
 
 // Env returns what expressions need in order to run in this driver.
 func (l *Local) Env() expr.Env { return expr.Env{Account: l.Account, Sleep: l.Sleep} }
@@ -78,8 +87,10 @@ func (d *Driver) takeTasks(next *atomic.Int64, tasks int, do func(int) error) er
 	}
 }
 
-// Scope returns a Local like l with an account of its own, which done closes.
+// Scope returns a Local like l with an account of its own, which closes when done
+// is called, or else with l's.
 func (l *Local) Scope() (scoped *Local, done func()) {
-	scoped = l.newLocal(l.Profile)
+	scoped = l.Share(1)
+	scoped.Account = l.Account.Child()
 	return scoped, scoped.Account.Close
 }

@@ -105,6 +105,7 @@ type AggregateCall struct {
 	Func     AggregateFunc
 	Arg      expr.Expr // nil for count(*)
 	Distinct bool
+	Skewed   bool // a hint that some groups have far more distinct values than others
 	Out      *expr.Column
 }
 

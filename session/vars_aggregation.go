@@ -27,6 +27,8 @@ type Aggregation struct {
 	KeepCodes             bool               // cbo_enable_low_cardinality_optimize
 	EnableTopKAggregation bool               // datafusion.optimizer.enable_topk_aggregation
 	PreferExistingSort    bool               // datafusion.optimizer.prefer_existing_sort
+	BucketDistinct        bool               // enable_distinct_column_bucketization
+	DistinctBuckets       int                // count_distinct_column_buckets
 }
 
 var aggregationVariables = []*variable{
@@ -94,5 +96,15 @@ var aggregationVariables = []*variable{
 		name: "datafusion.optimizer.prefer_existing_sort", initial: "false",
 		values: boolean.in(func(s *Settings) *bool { return &s.PreferExistingSort }),
 		text:   "keeps the order of an input that has it, rather than sort again",
+	},
+	{
+		name: "enable_distinct_column_bucketization", initial: "false",
+		values: boolean.in(func(s *Settings) *bool { return &s.BucketDistinct }),
+		text:   "splits a grouped COUNT(DISTINCT) by buckets of the value, as count(DISTINCT [skew] x) does",
+	},
+	{
+		name: "count_distinct_column_buckets", initial: "1024",
+		values: integer(1, 65536).in(func(s *Settings) *int { return &s.DistinctBuckets }),
+		text:   "the number of those buckets",
 	},
 }

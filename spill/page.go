@@ -118,8 +118,7 @@ func (w *Writer) NewPage(in *vector.Batch) (*Page, error) {
 	p := &Page{owner: o, rows: int32(in.Len), columns: int32(len(in.Cols)), size: len(in.Cols) * int(unsafe.Sizeof(header{}))}
 	w.layouts = w.layouts[:0]
 	for i, v := range in.Cols {
-		w.layouts = append(w.layouts, vector.NewLayout(v.Type))
-		w.layouts[i].Include(v)
+		w.layouts = append(w.layouts, vector.Describe(v))
 		p.size += w.layouts[i].Size()
 	}
 

@@ -23,6 +23,7 @@ type Shape struct {
 	Type   Type
 	form   form
 	nulls  bool
+	guess  bool // text is an estimate
 	Len    int
 	bounds Bounds
 	text   int // bytes of text, were the column flat
@@ -63,6 +64,22 @@ func (l *Layout) Include(v *Vector) {
 	l.Merge(&other)
 }
 
+// Describe returns the layout of v alone. It is quicker than Include, as it only
+// estimates the text behind codes that stay codes.
+func Describe(v *Vector) Layout {
+	if d := v.Dict; d != nil && d.Lasting && v.Len > 0 {
+		text := v.Len * (len(d.Values.Bytes)/d.Len() + 1)
+		return Layout{Shape{Type: v.Type, Len: v.Len, bounds: v.Bounds, nulls: v.Nulls.Any(), guess: true, text: text}, d}
+	}
+	l := NewLayout(v.Type)
+	l.Include(v)
+	return l
+}
+
+// IsEstimate reports whether merging has made a column flat whose text Describe
+// only estimated. Its parts must be included afresh before they can be put.
+func (l *Shape) IsEstimate() bool { return l.guess && l.form == flatForm }
+
 // Merge adds the rows that other describes to the column.
 func (l *Layout) Merge(other *Layout) {
 	switch {
@@ -77,7 +94,7 @@ func (l *Layout) Merge(other *Layout) {
 		l.Len += other.Len
 		l.bounds = l.bounds.Union(other.bounds)
 		l.text += other.text
-		l.nulls = l.nulls || other.nulls
+		l.nulls, l.guess = l.nulls || other.nulls, l.guess || other.guess
 	}
 }
 

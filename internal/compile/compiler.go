@@ -56,7 +56,7 @@ func (c *compiler) stream(n *physical.Node) *exec.Stream {
 	case *physical.Filter:
 		return through(&project.Filter{Input: input, Conditions: op.Conditions, Filters: c.applied(op.Filters, input), Output: places(input, n.Columns)})
 	case *physical.Project:
-		return through(&project.Project{Input: input, Lists: op.Lists})
+		return through(&project.Project{Input: input, Exprs: op.Exprs})
 	case *physical.Join:
 		probe, build := c.stream(n.Inputs[0]), c.stream(n.Inputs[1])
 		for _, ahead := range n.Inputs[2:] {
@@ -67,14 +67,16 @@ func (c *compiler) stream(n *physical.Node) *exec.Stream {
 		}
 		return c.hashJoin(n, op).Attach(probe, build, profile)
 	case *physical.Aggregate:
-		spec := aggregateSpec(op, input)
 		if op.Streaming {
-			return through(&aggregate.Stream{Spec: spec})
+			return through(&aggregate.Stream{Spec: aggregateSpec(op, input)})
 		}
-		return after(&aggregate.Hash{
-			Spec: spec, Expected: estimate(n), FirstPhase: op.FirstPhase, Disjoint: op.Disjoint, Gathered: op.Gathered,
-			Plain: op.Plain, Bitmap: op.Bitmap, Top: op.Top,
-		})
+		return after(hashAggregate(op, input, n.Rows))
+	case *physical.AggregateSets:
+		sets := &aggregate.Sets{Types: expr.Types(n.Columns)}
+		for _, set := range op.Sets {
+			sets.Sets = append(sets.Sets, aggregate.Set{Hash: hashAggregate(set.Aggregate, input, set.Rows), Places: places(n.Columns, set.Out)})
+		}
+		return after(sets)
 	case *physical.Sort:
 		return after(&order.Sort{
 			Types: expr.Types(input), Keys: sortKeys(op.Keys, input), Keep: op.Keep,
@@ -122,7 +124,7 @@ func places(all, cols []*expr.Column) []int {
 	return found
 }
 
-func estimate(n *physical.Node) int { return int(min(n.Rows, math.MaxInt32)) }
+func estimate(rows float64) int { return int(min(rows, math.MaxInt32)) }
 
 func (c *compiler) channel(f *physical.RuntimeFilter) *runtimefilter.Channel {
 	if f != nil && c.channels[f] == nil {
@@ -149,6 +151,7 @@ func (c *compiler) scan(n *physical.Node, op *physical.Scan) *scan.Scan {
 		Table: op.Table, Fields: op.Fields, Columns: op.Out, Output: places(op.Out, n.Columns),
 		Conditions: op.Conditions, Filters: c.applied(op.Filters, op.Out),
 		SkipZones: op.SkipZones, MaxListed: op.MaxListed, MaxRanges: op.MaxRanges, Decode: op.Decode,
+		WholeSegments: op.WholeSegments, ReadsInFlight: op.ReadsInFlight,
 	}
 	if op.Unsplit != nil {
 		s.Unsplit = &op.Fields[slices.Index(op.Out, op.Unsplit)]
@@ -158,7 +161,7 @@ func (c *compiler) scan(n *physical.Node, op *physical.Scan) *scan.Scan {
 
 func (c *compiler) hashJoin(n *physical.Node, op *physical.Join) *join.Hash {
 	h := &join.Hash{
-		Spec: joinSpec(n, op), Strategy: op.Strategy, ExpectedRows: int64(estimate(n.Inputs[1])),
+		Spec: joinSpec(n, op), Strategy: op.Strategy, ExpectedRows: int64(estimate(n.Inputs[1].Rows)),
 		FilterLimits: op.Limits, Plain: op.Plain, ShareHotPartitions: op.ShareHotPartitions,
 	}
 	for _, f := range op.Filters {
@@ -187,6 +190,13 @@ func joinSpec(n *physical.Node, op *physical.Join) join.Spec {
 		}
 	}
 	return spec
+}
+
+func hashAggregate(op *physical.Aggregate, input []*expr.Column, rows float64) *aggregate.Hash {
+	return &aggregate.Hash{
+		Spec: aggregateSpec(op, input), Expected: estimate(rows), FirstPhase: op.FirstPhase,
+		Disjoint: op.Disjoint, Gathered: op.Gathered, Plain: op.Plain, Bitmap: op.Bitmap, Top: op.Top,
+	}
 }
 
 func aggregateSpec(op *physical.Aggregate, input []*expr.Column) aggregate.Spec {

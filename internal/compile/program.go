@@ -96,7 +96,9 @@ func mostRows(n *physical.Node) (rows int64, small bool) {
 	case *physical.Filter:
 		exprs = op.Conditions
 	case *physical.Project:
-		rows, exprs = rows*int64(len(op.Lists)), slices.Concat(op.Lists...)
+		exprs = op.Exprs
+	case *physical.AggregateSets:
+		rows *= int64(len(op.Sets))
 	case *physical.Join:
 		rows, exprs = rows+inputs[0]*inputs[1], op.Residual
 		if op.Test != nil {

@@ -27,93 +27,112 @@ func (p *planner) aggregate(n *plan.Aggregate) *Node {
 		cols.column(key)
 	}
 	var calls []plan.AggregateCall
+	args := map[*expr.Column]expr.Expr{}
 	for _, call := range n.Calls {
 		if p.uses[call.Out] == 0 {
 			continue
 		}
 		if call.Arg != nil {
-			call.Arg = cols.column(call.Arg)
+			arg := cols.column(call.Arg)
+			args[arg], call.Arg = call.Arg, arg
 		}
 		call.Distinct = call.Distinct && (call.Func == plan.Count || call.Func == plan.Sum)
 		calls = append(calls, call)
 	}
 	input := cols.over(p.input(n.Input, expr.Columns(cols.exprs...)))
-	if slices.ContainsFunc(calls, func(c plan.AggregateCall) bool { return c.Distinct }) {
-		input, calls = p.deduplicate(n, input, calls)
+	if i := slices.IndexFunc(calls, func(c plan.AggregateCall) bool { return c.Distinct }); i >= 0 {
+		bucketed := p.BucketDistinct || slices.ContainsFunc(calls, func(c plan.AggregateCall) bool { return c.Skewed })
+		if input, calls = p.deduplicate(n, input, calls, args); bucketed && len(n.Keys) > 0 {
+			return p.groupByBuckets(input, n.Keys, calls, calls[i].Arg, p.estimates.Rows(n))
+		}
 	}
 	return p.group(input, n.Keys, calls, p.estimates.Rows(n))
 }
 
-// deduplicate returns input grouped by the keys and the arguments of DISTINCT
-// calls, and calls without DISTINCT that give the same results over that.
-func (p *planner) deduplicate(n *plan.Aggregate, input *Node, calls []plan.AggregateCall) (*Node, []plan.AggregateCall) {
-	var args []*expr.Column
-	for _, call := range calls {
-		if arg, _ := call.Arg.(*expr.Column); call.Distinct && !slices.Contains(args, arg) {
-			args = append(args, arg)
-		}
+// groupByBuckets finishes an aggregation of distinct values in two steps, first by
+// the keys and a bucket of the values, so that one large group is many small ones.
+func (p *planner) groupByBuckets(input *Node, keys []*expr.Column, calls []plan.AggregateCall, value expr.Expr, rows float64) *Node {
+	var cols extension
+	for _, c := range input.Columns {
+		cols.column(c)
 	}
-	rows := 0.0
-	for _, call := range n.Calls {
-		if call.Distinct {
-			rows += p.estimates.Distinct(n.Input, slices.Concat(n.Keys, expr.Columns(call.Arg)))
-		}
+	hash := expr.Must(expr.Apply("hash", value))
+	count := &expr.Literal{Value: vector.IntValue(vector.BigInt.Type(), int64(p.DistinctBuckets))}
+	bucket := cols.column(expr.Must(expr.Apply("%", hash, count)))
+	partial := slices.Clone(calls)
+	for i := range calls {
+		partial[i], calls[i] = split(calls[i])
 	}
-	if len(args) > 1 {
-		input, args = expand(input, n.Keys, args, calls)
-	}
-
-	var partial []plan.AggregateCall
-	for i, call := range calls {
-		if calls[i].Distinct = false; !call.Distinct {
-			call.Out = call.Out.Copy()
-			partial = append(partial, call)
-			calls[i].Func, calls[i].Arg = plan.AggregateFunc(aggregate.MergeOf(aggregate.Func(call.Func))), call.Out
-		}
-	}
-	keys := slices.Concat(n.Keys, slices.DeleteFunc(args, func(c *expr.Column) bool { return slices.Contains(n.Keys, c) }))
-	return p.group(input, keys, partial, rows), calls
+	buckets := p.group(cols.over(input), append(slices.Clip(keys), bucket), partial, min(input.Rows, rows*float64(p.DistinctBuckets)))
+	return p.group(buckets, keys, calls, rows)
 }
 
-// expand repeats each row once for each of args, with the others NULL, so that
-// one grouping finds the distinct values of all. Calls without DISTINCT get their
-// values in the first copy only. It points calls at the new columns, and returns those for args.
-func expand(input *Node, keys, args []*expr.Column, calls []plan.AggregateCall) (*Node, []*expr.Column) {
-	op := &Project{Lists: make([][]expr.Expr, len(args))}
-	for i := range op.Lists {
-		op.Lists[i] = expr.Exprs(keys)
-	}
-	cols := slices.Clone(keys)
-	onlyIn := func(list int, e expr.Expr) *expr.Column {
-		for i := range op.Lists {
-			op.Lists[i] = append(op.Lists[i], expr.Null(e.Type()))
-		}
-		op.Lists[list][len(cols)] = e
-		cols = append(cols, expr.NewColumn(e.String(), e.Type()))
-		return cols[len(cols)-1]
-	}
-	copies := make([]*expr.Column, len(args))
-	for i, arg := range args {
-		copies[i] = onlyIn(i, arg)
-	}
+// split returns a call that gives partial results, and one that merges those into what call gives.
+func split(call plan.AggregateCall) (partial, final plan.AggregateCall) {
+	partial = call
+	partial.Out = call.Out.Copy()
+	return partial, plan.AggregateCall{Func: plan.AggregateFunc(aggregate.MergeOf(aggregate.Func(call.Func))), Arg: partial.Out, Out: call.Out}
+}
+
+// deduplicate returns input grouped by the keys and the argument of each DISTINCT
+// call in turn, and calls without DISTINCT that give the same results over that.
+func (p *planner) deduplicate(n *plan.Aggregate, input *Node, calls []plan.AggregateCall, args map[*expr.Column]expr.Expr) (*Node, []plan.AggregateCall) {
+	var partial []plan.AggregateCall
+	var distinct []*expr.Column
 	for i, call := range calls {
-		switch {
-		case call.Distinct:
-			calls[i].Arg = copies[slices.Index(args, call.Arg.(*expr.Column))]
-		case call.Arg == nil:
-			calls[i].Arg = onlyIn(0, &expr.Literal{Value: vector.BoolValue(true)})
-		default:
-			calls[i].Arg = onlyIn(0, call.Arg)
+		arg, _ := call.Arg.(*expr.Column)
+		if calls[i].Distinct = false; !call.Distinct {
+			call, calls[i] = split(call)
+			partial = append(partial, call)
+		} else if !slices.Contains(distinct, arg) {
+			distinct = append(distinct, arg)
 		}
 	}
-	expanded := above(input, op, cols)
-	expanded.Rows *= float64(len(args))
-	return expanded, copies
+	with := func(arg *expr.Column) (keys []*expr.Column, rows float64) {
+		rows = p.estimates.Distinct(n.Input, slices.Concat(n.Keys, expr.Columns(args[arg])))
+		if slices.Contains(n.Keys, arg) {
+			return n.Keys, rows
+		}
+		return append(slices.Clip(n.Keys), arg), rows
+	}
+	if len(distinct) == 1 {
+		keys, rows := with(distinct[0])
+		return p.group(input, keys, partial, rows), calls
+	}
+
+	// Each argument has a column of its own, which is NULL in the other sets' rows.
+	op := &AggregateSets{Keys: n.Keys}
+	sets := above(p.parallel(input), op, slices.Clone(n.Keys)).spread(Morsels)
+	sets.Rows = 0
+	for _, arg := range distinct {
+		_, rows := with(arg)
+		value := arg.Copy()
+		set := AggregateSet{p.hashAggregate(append(slices.Clip(n.Keys), arg), partial), rows, append(slices.Clip(n.Keys), value)}
+		partial = nil // the first set has them
+		for _, call := range set.Calls {
+			set.Out = append(set.Out, call.Out)
+		}
+		for i, call := range calls {
+			if call.Arg == expr.Expr(arg) {
+				calls[i].Arg = value
+			}
+		}
+		op.Sets, sets.Columns, sets.Rows = append(op.Sets, set), append(sets.Columns, set.Out[len(n.Keys):]...), sets.Rows+rows
+	}
+	return sets, calls
+}
+
+// hashAggregate returns a hash aggregation whose drivers may all get any key.
+func (p *planner) hashAggregate(keys []*expr.Column, calls []plan.AggregateCall) *Aggregate {
+	return &Aggregate{
+		Keys: keys, Calls: calls, FirstPhase: p.firstPhase(), Plain: p.TurboVersion < 1, Bitmap: p.CountDistinctByBitmap,
+		Gathered: p.AggregatePlan == groupAndGather || p.AggregatePlan == 0 && !p.RepartitionAggregations,
+	}
 }
 
 // group chooses how to aggregate input into about that many rows.
 func (p *planner) group(input *Node, keys []*expr.Column, calls []plan.AggregateCall, rows float64) *Node {
-	op := &Aggregate{Keys: keys, Calls: calls, Plain: p.TurboVersion < 1, Bitmap: p.CountDistinctByBitmap}
+	op := p.hashAggregate(keys, calls)
 	switch {
 	case len(keys) == 0:
 		input = p.parallel(input)
@@ -128,8 +147,7 @@ func (p *planner) group(input *Node, keys []*expr.Column, calls []plan.Aggregate
 	case p.AggregatePlan == shuffleAndGroup && p.receivers() > 1:
 		input, op.FirstPhase, op.Disjoint = p.exchange(input, exchange.Shuffle, keys), aggregate.Group, true
 	default:
-		input, op.FirstPhase = p.parallel(input), p.firstPhase()
-		op.Gathered = p.AggregatePlan == groupAndGather || p.AggregatePlan == 0 && !p.RepartitionAggregations
+		input = p.parallel(input)
 	}
 
 	n := above(input, op, slices.Clone(keys))
@@ -180,7 +198,7 @@ func (p *planner) keepTogether(n *Node, keys []*expr.Column, groups float64) boo
 		for i, key := range keys {
 			below[i] = op.source(slices.Index(n.Columns, key))
 		}
-		return len(op.Lists) == 1 && !slices.Contains(below, nil) && p.keepTogether(n.Inputs[0], below, groups)
+		return !slices.Contains(below, nil) && p.keepTogether(n.Inputs[0], below, groups)
 	case *Aggregate:
 		return op.Streaming && len(keys) <= len(op.Keys) && slices.Equal(keys, op.Keys[:len(keys)]) && p.keepTogether(n.Inputs[0], keys, groups)
 	case *Sort:

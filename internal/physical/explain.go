@@ -91,9 +91,7 @@ func (op *Filter) String() string {
 
 func (op *Project) String() string {
 	l := newLine("Project")
-	for _, exprs := range op.Lists {
-		list(l, "", exprs, expr.Expr.String)
-	}
+	list(l, "", op.Exprs, expr.Expr.String)
 	return l.String()
 }
 
@@ -140,11 +138,22 @@ func (op *Aggregate) String() string {
 		}
 		return fmt.Sprintf("%s(%s)", c.Func, c.Arg)
 	})
+	if op.Streaming || len(op.Keys) == 0 {
+		return l.String()
+	}
 	l.flag(op.FirstPhase != aggregate.Adaptive, "first phase: "+op.FirstPhase.String())
 	l.flag(op.Top > 0, fmt.Sprintf("keeping the best %d", op.Top))
 	l.flag(op.Gathered, "merged by one driver")
 	l.flag(op.Plain, "plain")
 	return l.String()
+}
+
+func (op *AggregateSets) String() string {
+	texts := make([]string, len(op.Sets))
+	for i, set := range op.Sets {
+		texts[i] = set.String()
+	}
+	return strings.Join(texts, " and ")
 }
 
 func (op *Sort) String() string {

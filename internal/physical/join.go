@@ -83,7 +83,7 @@ func (p *planner) join(n *plan.Join) *Node {
 	if p.prefersNestedLoop(p.estimates.Rows(buildSide)) {
 		op.Residual, op.Test = n.On, n.Test
 	} else {
-		keys = splitConditions(n, op, setOf(probeSide.Columns()))
+		keys = splitConditions(n, op, setOf(p.columnsOf(probeSide)))
 	}
 
 	tested := slices.Clone(op.Residual)
@@ -99,7 +99,7 @@ func (p *planner) join(n *plan.Join) *Node {
 	for i, side := range []plan.Node{probeSide, buildSide} {
 		cols := []*extension{&probeCols, &buildCols}[i]
 		isOutput := n.Kind.OutputsRight() || side == n.Left
-		for _, c := range side.Columns() {
+		for _, c := range p.columnsOf(side) {
 			if used := isOutput && p.uses[c] > 0; used || isTested[c] {
 				cols.column(c)
 				if used {

@@ -55,15 +55,15 @@ func (p *planner) filterKeys(op *Join, sides [2]plan.Node) (sets [][]int) {
 		sets, all = append(sets, []int{k}), append(all, k)
 		cols[0], cols[1] = append(cols[0], key.Probe), append(cols[1], key.Build)
 	}
-	if len(all) > 1 && hasAll(sides[0], cols[0]) && hasAll(sides[1], cols[1]) &&
+	if len(all) > 1 && p.hasAll(sides[0], cols[0]) && p.hasAll(sides[1], cols[1]) &&
 		2*p.estimates.Distinct(sides[1], cols[1]) < p.estimates.Distinct(sides[0], cols[0]) {
 		sets = append(sets, all)
 	}
 	return sets
 }
 
-func hasAll(n plan.Node, cols []*expr.Column) bool {
-	has := n.Columns()
+func (p *planner) hasAll(n plan.Node, cols []*expr.Column) bool {
+	has := p.columnsOf(n)
 	return !slices.ContainsFunc(cols, func(c *expr.Column) bool { return !slices.Contains(has, c) })
 }
 
@@ -80,7 +80,7 @@ const (
 func (p *planner) transfer(n *Node, op *Join, build plan.Node) {
 	for _, key := range op.Keys {
 		source, column := origin(n.Inputs[0], key.Probe, true)
-		if source == nil || key.NullSafe || !hasAll(build, []*expr.Column{key.Build}) {
+		if source == nil || key.NullSafe || !p.hasAll(build, []*expr.Column{key.Build}) {
 			continue
 		}
 		scan := source.Op.(*Scan)

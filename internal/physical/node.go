@@ -61,6 +61,8 @@ type Scan struct {
 	// These are as in scan.Scan.
 	SkipZones, Decode    bool
 	MaxListed, MaxRanges int
+	WholeSegments        bool
+	ReadsInFlight        int
 	// Unsplit, if not nil, is a sorted column whose equal values must share a morsel.
 	Unsplit *expr.Column
 }
@@ -78,8 +80,8 @@ type Filter struct {
 	Filters    []AppliedFilter
 }
 
-// Project outputs each row once for each list, which gives the node's columns.
-type Project struct{ Lists [][]expr.Expr }
+// Project computes the node's columns.
+type Project struct{ Exprs []expr.Expr }
 
 // Join has two inputs, the probe side and then the build side, and perhaps a Transfer that runs before both.
 type Join struct {
@@ -135,6 +137,20 @@ type Aggregate struct {
 	FirstPhase                        aggregate.FirstPhase
 	Disjoint, Gathered, Plain, Bitmap bool
 	Top                               int
+}
+
+// AggregateSets outputs the rows of several hash aggregations of its input, each
+// with NULL in the columns that it lacks. All of them have Keys among their own.
+type AggregateSets struct {
+	Keys []*expr.Column
+	Sets []AggregateSet
+}
+
+// AggregateSet is an aggregation, and the node's columns that its own become.
+type AggregateSet struct {
+	*Aggregate
+	Rows float64
+	Out  []*expr.Column
 }
 
 // Sort orders its input, or with Keep at least its first so many rows.

@@ -14,9 +14,6 @@ func origin(n *Node, c *expr.Column, throughJoins bool) (*Node, *expr.Column) {
 		case *Scan:
 			return n, c
 		case *Project:
-			if len(op.Lists) > 1 {
-				return nil, nil
-			}
 			c = op.source(slices.Index(n.Columns, c))
 		case *Aggregate:
 			if !op.Streaming {

@@ -15,7 +15,10 @@ import (
 
 // New plans root, to output exactly the listed columns.
 func New(root plan.Node, output []*expr.Column, estimates *optimizer.Estimator, s *session.Settings) (*Plan, error) {
-	p := &planner{Settings: s, estimates: estimates, drivers: driversFor(s), uses: map[*expr.Column]int{}, scanned: map[*Scan]plan.Node{}}
+	p := &planner{
+		Settings: s, estimates: estimates, drivers: driversFor(s),
+		uses: map[*expr.Column]int{}, scanned: map[*Scan]plan.Node{}, columns: map[plan.Node][]*expr.Column{},
+	}
 	top := p.input(root, output)
 	if _, ok := top.Op.(*Buffer); ok {
 		top = top.Inputs[0] // the result can take rows as they come
@@ -44,7 +47,7 @@ func (p *Plan) pipelines() int {
 	count := 1
 	p.Root.Walk(func(n *Node) {
 		switch op := n.Op.(type) {
-		case *Join, *Transfer, *Sort, *Buffer, *Exchange:
+		case *Join, *Transfer, *AggregateSets, *Sort, *Buffer, *Exchange:
 			count++
 		case *Aggregate:
 			if !op.Streaming {
@@ -62,6 +65,7 @@ type planner struct {
 	// uses counts, for each column, the nodes above the current one that read it.
 	uses    map[*expr.Column]int
 	scanned map[*Scan]plan.Node
+	columns map[plan.Node][]*expr.Column
 	filters int
 }
 
@@ -93,6 +97,20 @@ func (p *planner) trimmed(n plan.Node, reads []*expr.Column) *Node {
 // used returns those of cols that are read above the current node.
 func (p *planner) used(cols []*expr.Column) []*expr.Column {
 	return slices.DeleteFunc(slices.Clone(cols), func(c *expr.Column) bool { return p.uses[c] == 0 })
+}
+
+// columnsOf is n.Columns, but does not redo the work of the joins below each join.
+func (p *planner) columnsOf(n plan.Node) []*expr.Column {
+	j, ok := n.(*plan.Join)
+	if !ok {
+		return n.Columns()
+	}
+	if p.columns[n] == nil {
+		flat := *j
+		flat.Left, flat.Right = &plan.Values{Out: p.columnsOf(j.Left)}, &plan.Values{Out: p.columnsOf(j.Right)}
+		p.columns[n] = flat.Columns()
+	}
+	return p.columns[n]
 }
 
 func setOf(cols []*expr.Column) map[*expr.Column]bool {
@@ -155,6 +173,7 @@ func (p *planner) scan(logical plan.Node, n *plan.Scan, conditions []expr.Expr) 
 	op := &Scan{
 		Scan: n, Conditions: conditions, SkipZones: p.EnableIndexScan, Decode: !p.KeepCodes,
 		MaxListed: orDefault(p.MaxPushedValues), MaxRanges: orDefault(p.MaxScanRanges),
+		WholeSegments: !p.SplitSegments, ReadsInFlight: p.ReadsInFlight,
 	}
 	p.scanned[op] = logical
 	return &Node{Op: op, Columns: p.used(n.Out), Spread: Morsels}
@@ -176,7 +195,7 @@ func compute(input *Node, exprs []expr.Expr, cols []*expr.Column) *Node {
 	if slices.Equal(cols, input.Columns) {
 		return input
 	}
-	return above(input, &Project{[][]expr.Expr{exprs}}, cols)
+	return above(input, &Project{exprs}, cols)
 }
 
 // arrange returns a node that outputs exactly cols, which input has.

@@ -59,12 +59,12 @@ func (f probe) push(n *Node) bool {
 		f.guarded = f.guarded || slices.ContainsFunc(op.Conditions, expr.CanFail)
 		return f.push(n.Inputs[0])
 	case *Project:
-		for _, exprs := range op.Lists {
-			f.guarded = f.guarded || slices.ContainsFunc(exprs, expr.CanFail)
-		}
+		f.guarded = f.guarded || slices.ContainsFunc(op.Exprs, expr.CanFail)
 		return f.pushAs(n.Inputs[0], func(c *expr.Column) *expr.Column { return op.source(slices.Index(n.Columns, c)) })
 	case *Aggregate:
 		return (op.Streaming || !f.moving) && f.pushAs(n.Inputs[0], among(op.Keys))
+	case *AggregateSets:
+		return !f.moving && f.pushAs(n.Inputs[0], among(op.Keys))
 	case *Sort:
 		return op.Keep == 0 && !f.moving && f.push(n.Inputs[0])
 	case *Limit:
@@ -103,14 +103,9 @@ func among(cols []*expr.Column) func(*expr.Column) *expr.Column {
 	}
 }
 
-// source returns the input column that every list outputs in place i, or nil.
+// source returns the input column that is output in place i, or nil if that is computed.
 func (op *Project) source(i int) *expr.Column {
-	c, _ := op.Lists[0][i].(*expr.Column)
-	for _, exprs := range op.Lists[1:] {
-		if exprs[i] != expr.Expr(c) {
-			return nil
-		}
-	}
+	c, _ := op.Exprs[i].(*expr.Column)
 	return c
 }
 

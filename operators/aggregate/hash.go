@@ -60,7 +60,9 @@ type Hash struct {
 }
 
 // NewConsumer implements exec.Sink.
-func (h *Hash) NewConsumer(l *exec.Local) exec.Consumer {
+func (h *Hash) NewConsumer(l *exec.Local) exec.Consumer { return h.newCollector(l) }
+
+func (h *Hash) newCollector(l *exec.Local) *collector {
 	c := &collector{Hash: h, local: l, groups: newGroups(l, &h.Spec, h.bestIndex()), trialAt: trialGroups}
 	if h.Top > 0 {
 		c.top = newTop(l, &h.Spec, h.Top)

@@ -9,29 +9,21 @@ import (
 	"github.com/spillway/spillway/vector"
 )
 
-// Project computes columns. Given several lists it emits each row once for each.
+// Project computes columns.
 type Project struct {
 	Input []*expr.Column
-	Lists [][]expr.Expr
+	Exprs []expr.Expr
 }
 
 // NewConsumer implements exec.Transform.
 func (p *Project) NewConsumer(l *exec.Local, emit exec.Emit) exec.Consumer {
-	projections := make([]*expr.Projection, len(p.Lists))
-	for i, exprs := range p.Lists {
-		projections[i] = expr.NewProjection(exprs, p.Input, l.Env())
-	}
+	projection := expr.NewProjection(p.Exprs, p.Input, l.Env())
 	return exec.ConsumerFunc(func(in *vector.Batch) error {
-		for _, projection := range projections {
-			out, err := projection.Eval(in)
-			if err != nil {
-				return err
-			}
-			if err := emit(out); err != nil {
-				return err
-			}
+		out, err := projection.Eval(in)
+		if err != nil {
+			return err
 		}
-		return nil
+		return emit(out)
 	})
 }
 

@@ -273,6 +273,7 @@ type Call struct {
 	Args     []Expr
 	Star     bool // the argument is *, and Args is empty
 	Distinct bool
+	Skewed   bool // DISTINCT [skew]
 	Filter   Expr // of FILTER (WHERE …), or nil
 }
 

@@ -1,6 +1,8 @@
 package binder
 
 import (
+	"slices"
+
 	"github.com/spillway/spillway/expr"
 	"github.com/spillway/spillway/internal/sql/ast"
 	"github.com/spillway/spillway/plan"
@@ -21,7 +23,11 @@ func (k *block) aggregate(call *ast.Call) expr.Expr {
 	arg := k.aggregateArgument(call)
 	owner := k.aggregateOwner(call, arg)
 	if call.Name != "avg" {
-		return owner.addCall(plan.AggregateFunc(call.Name), arg, call.Distinct)
+		out := owner.addCall(plan.AggregateFunc(call.Name), arg, call.Distinct)
+		if call.Skewed {
+			owner.calls[slices.IndexFunc(owner.calls, func(c plan.AggregateCall) bool { return c.Out == out })].Skewed = true
+		}
+		return out
 	}
 	var sum expr.Expr = owner.addCall(plan.Sum, arg, call.Distinct)
 	if arg.Type().IsInteger() {

@@ -48,6 +48,7 @@ func (p *parser) arguments(call *ast.Call) {
 		call.Name, call.Args = "locate", []ast.Expr{needle, p.expr()}
 	default:
 		call.Distinct = p.distinctOrAll()
+		call.Skewed = call.Distinct && p.accept("[", "SKEW", "]")
 		call.Args = list(p, p.expr)
 		p.refuse("ORDER BY in a call", "SEPARATOR", "IGNORE NULLS", "RESPECT NULLS")
 	}

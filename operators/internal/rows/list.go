@@ -39,7 +39,7 @@ func (l *List) Absorb(other *List) {
 func (l *List) Adopt(page *spill.Page, b *vector.Batch) {
 	layouts := make([]vector.Layout, len(b.Cols))
 	for c, v := range b.Cols {
-		layouts[c].Include(v)
+		layouts[c] = vector.Describe(v)
 	}
 	l.add([]*spill.Page{page}, b.Len, layouts)
 }
@@ -73,7 +73,7 @@ func (l *List) Rows() int { return l.rows }
 // Layout describes a column of a list that has rows, were its pages one.
 func (l *List) Layout(column int) *vector.Layout { return &l.layouts[column] }
 
-// Size returns the bytes that Concat takes.
+// Size returns about the bytes that Concat takes.
 func (l *List) Size() (size int64) {
 	for c := range l.layouts {
 		size += int64(l.layouts[c].Size())
@@ -150,6 +150,18 @@ func (r *Reader) Drain(pages []*spill.Page, visit exec.Emit) error {
 func (r *Reader) Concat(list *List, types []vector.Type, a *memory.Account) (*vector.Batch, error) {
 	layouts := make([]vector.Layout, len(types))
 	copy(layouts, list.layouts)
+	if slices.ContainsFunc(layouts, func(l vector.Layout) bool { return l.IsEstimate() }) {
+		clear(layouts)
+		err := r.Scan(list.pages, func(b *vector.Batch) error {
+			for c, v := range b.Cols {
+				layouts[c].Include(v)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
 	for c, t := range types {
 		layouts[c].Type = t
 	}
