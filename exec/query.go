@@ -26,6 +26,7 @@ const (
 	workShare      = 0.7
 	bytesPerDriver = 6 << 20
 	bytesPerRow    = 4 << 10 // over all the buffers of one driver
+	codecSize      = 1 << 20 // the most that evicting takes under a tight budget
 	minBatchSize   = 64
 	minQuota       = 64 << 10
 	// maxQuota keeps any column that an operator builds within 32-bit offsets.
@@ -74,7 +75,8 @@ func (q *Query) ForcesSpill() bool { return q.forceSpill }
 // drivers. Pages don't count, since they can be evicted. It changes as claims
 // and other queries come and go.
 func (q *Query) Room() int64 {
-	room := int64(workShare*float64(q.budget.Allowance())) - q.claimed.Load()
+	allowance := q.budget.Allowance()
+	room := int64(workShare*float64(allowance-min(allowance/3, codecSize))) - q.claimed.Load()
 	return min(max(room, minQuota), 2*maxQuota)
 }
 

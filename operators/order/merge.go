@@ -21,7 +21,7 @@ import (
 type merge struct {
 	*Sort
 	runs   []*run
-	fences *vector.Batch
+	fences *vector.Batch // those of the cuts
 	cuts   []cut
 }
 
@@ -58,34 +58,77 @@ func maxFanIn(l *exec.Local, runs []*run) int {
 func (s *Sort) newMerge(l *exec.Local, runs []*run, a *memory.Account) (*merge, error) {
 	l, done := l.Scope()
 	defer done()
-	m := &merge{Sort: s, runs: runs}
-	var fences rows.List
-	var runOf []int32
-	for i, r := range runs {
-		fences.Absorb(&r.fences)
-		runOf = append(runOf, slices.Repeat([]int32{int32(i)}, len(r.pages))...)
-	}
-	var err error
-	if m.fences, err = rows.NewReader(l).Concat(&fences, s.keyTypes(), a); err != nil {
-		return nil, err
-	}
-	keys := slices.Clone(s.Keys)
-	for k := range keys {
-		keys[k].Column = k
-	}
-
 	most, pageSize := pagesPerStep(l, runs)
 	perStep := max(min(max(pagesPerRun*len(runs), minStepSize/pageSize), most-len(runs)), 1)
-	passed := make([]int32, len(runs))
-	m.cuts = []cut{{slices.Clone(passed), noFence}}
-	for i, fence := range newSorter(l.Account).sort(m.fences, keys) {
-		passed[runOf[fence]]++
-		if (i+1)%perStep == 0 && i+1 < m.fences.Len {
-			m.cuts = append(m.cuts, cut{slices.Clone(passed), int(fence)})
+
+	// All fences together may not fit in memory, so they are merged as they are read.
+	queue := fenceQueue{keys: slices.Clone(s.Keys)}
+	for k := range queue.keys {
+		queue.keys[k].Column = k
+	}
+	for i, r := range runs {
+		if err := queue.advance(&fenceCursor{run: i, pages: r.fences.Take(), reader: spill.NewReader(l.Account)}); err != nil {
+			return nil, err
 		}
 	}
-	m.cuts = append(m.cuts, cut{passed, noFence})
+	passed, fences := make([]int32, len(runs)), vector.NewBatchBuilder(s.keyTypes(), a)
+	m := &merge{Sort: s, runs: runs, cuts: []cut{{slices.Clone(passed), noFence}}}
+	for n := 1; len(queue.cursors) > 0; n++ {
+		least := queue.pop()
+		if passed[least.run]++; n%perStep == 0 {
+			m.cuts = append(m.cuts, cut{slices.Clone(passed), fences.Len()})
+			fences.AppendRange(least.page, least.row, least.row+1)
+		}
+		if err := queue.advance(least); err != nil {
+			return nil, err
+		}
+	}
+	m.cuts, m.fences = append(m.cuts, cut{passed, noFence}), fences.Batch()
 	return m, nil
+}
+
+// fenceCursor is at one of a run's fences.
+type fenceCursor struct {
+	run    int
+	pages  []*spill.Page // from the current one on
+	reader *spill.Reader
+	page   *vector.Batch
+	row    int
+}
+
+// fenceQueue holds cursors in descending order of their fences.
+type fenceQueue struct {
+	keys    []Key
+	cursors []*fenceCursor
+}
+
+func (q *fenceQueue) pop() *fenceCursor {
+	least := q.cursors[len(q.cursors)-1]
+	q.cursors = q.cursors[:len(q.cursors)-1]
+	return least
+}
+
+// advance moves c to its next fence, or its first, and queues it if there is one.
+func (q *fenceQueue) advance(c *fenceCursor) (err error) {
+	if c.row++; c.page != nil && c.row == c.page.Len {
+		c.reader.Release()
+		c.pages[0].Free()
+		c.pages, c.page = c.pages[1:], nil
+	}
+	if len(c.pages) == 0 {
+		return nil
+	}
+	if c.page == nil {
+		if c.page, err = c.reader.Read(c.pages[0]); err != nil {
+			return err
+		}
+		c.row = 0
+	}
+	at, _ := slices.BinarySearchFunc(q.cursors, c, func(queued, c *fenceCursor) int {
+		return compareRows(q.keys, c.page, c.row, queued.page, queued.row)
+	})
+	q.cursors = slices.Insert(q.cursors, at, c)
+	return nil
 }
 
 func (m *merge) steps() int { return len(m.cuts) - 1 }

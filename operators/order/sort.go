@@ -73,7 +73,7 @@ func (s *Sort) newRunWriter(l *exec.Local) *runWriter {
 	for _, key := range s.Keys {
 		w.columns = append(w.columns, key.Column)
 	}
-	w.fences = rows.NewWriter(l, s.keyTypes(), pageSize(l), &w.fenced)
+	w.fences = rows.NewWriter(l, s.keyTypes(), pageSize(l)/2, &w.fenced)
 	return w
 }
 

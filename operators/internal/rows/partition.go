@@ -2,6 +2,7 @@ package rows
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/spillway/spillway/exec"
 	"github.com/spillway/spillway/memory"
@@ -80,13 +81,13 @@ func NewScatter(l *exec.Local, types []vector.Type, keys []int, to *Partitions, 
 
 func (s *Scatter) write(b *vector.Batch) error {
 	s.sortByPartition(b)
-	start := uint32(0)
+	// A hot key must not make a page that is too long to index.
+	start, longest := uint32(0), max(s.limit/32, 256)
 	for p, end := range s.ends {
-		if end == start {
-			continue
-		}
-		if err := s.to.Lists[p].Write(s.pages, s.page.Gather(b, s.order[start:end])); err != nil {
-			return err
+		for rows := range slices.Chunk(s.order[start:end], longest) {
+			if err := s.to.Lists[p].Write(s.pages, s.page.Gather(b, rows)); err != nil {
+				return err
+			}
 		}
 		start = end
 	}

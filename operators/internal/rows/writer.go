@@ -13,12 +13,13 @@ type stage struct {
 	parts vector.BatchBuffer
 }
 
-// maxStagedRows bounds a page whose rows take no room, being constant.
-const maxStagedRows = 1 << 18
+// rowWeight is added to each row's bytes, for the lists of rows that are made of
+// a stage. It also bounds a page whose rows take no room, being constant.
+const rowWeight = 5
 
 // Append copies b.
 func (s *stage) Append(b *vector.Batch) error {
-	size := b.Size()
+	size := b.Size() + rowWeight*b.Len
 	if size >= s.limit && s.rows.Len() == 0 {
 		// Large enough as it is, which saves a copy.
 		step := max(b.Len/(size/s.limit), 1)
@@ -43,7 +44,7 @@ func (s *stage) AppendRow(b *vector.Batch, row int) error { return s.appendRange
 
 func (s *stage) appendRange(b *vector.Batch, from, to int) error {
 	s.rows.AppendRange(b, from, to)
-	if s.rows.Size() >= s.limit || s.rows.Len() >= maxStagedRows {
+	if s.rows.Size()+rowWeight*s.rows.Len() >= s.limit {
 		return s.Flush()
 	}
 	return nil
