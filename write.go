@@ -1,12 +1,15 @@
 package spillway
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 
 	"github.com/spillway/spillway/internal/sql/ast"
 	"github.com/spillway/spillway/internal/sql/binder"
 	"github.com/spillway/spillway/internal/storage"
+	"github.com/spillway/spillway/session"
 	"github.com/spillway/spillway/vector"
 )
 
@@ -19,6 +22,14 @@ type write struct {
 	table   *storage.Table
 	title   string       // its line in EXPLAIN
 	publish func() error // gives a new table its name, or is nil
+}
+
+// writers returns how many goroutines may encode the rows.
+func (w *write) writers(s *session.Settings) int {
+	if !s.AdaptiveWriters {
+		return 1
+	}
+	return min(w.rows.Drivers(), cmp.Or(s.MaxInsertThreads, math.MaxInt))
 }
 
 func (st *statement) insert(stmt *ast.Insert) (output, error) {
@@ -51,8 +62,9 @@ func (st *statement) write(w *write) (output, error) {
 	defer mem.settleTables()
 	budget := w.rows.pool.NewBudget(loadLimit(st.settings, w.rows.pool))
 	defer budget.Close()
-	writer := w.table.NewWriter(budget.NewAccount(nil), w.rows.Drivers())
+	writer := w.table.NewWriter(budget.NewAccount(nil), w.writers(st.settings))
 	defer writer.Abort()
+	writer.SealAt(st.settings.SegmentRows, st.settings.SegmentBytes)
 
 	var written int64
 	err := w.rows.run(st.ctx, func(b *vector.Batch) error {

@@ -47,7 +47,7 @@ type variable struct {
 
 var (
 	variables = numbered(
-		inTier(Acts, executionVariables, memoryVariables, joinVariables, filterVariables, aggregationVariables),
+		inTier(Acts, executionVariables, memoryVariables, joinVariables, filterVariables, aggregationVariables, ioVariables),
 		inTier(Client, clientVariables),
 		inTier(Inert, inertVariables),
 	)

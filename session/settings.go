@@ -12,6 +12,7 @@ type Settings struct {
 	Joins
 	Filters
 	Aggregation
+	IO
 
 	EngineMemLimit         int64            // engine_mem_limit; 0 is the engine's default share of memory
 	QueryMemLimit          int64            // query_mem_limit; 0 is none

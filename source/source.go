@@ -59,6 +59,15 @@ type Request struct {
 	// Unsplit, if not nil, is a field whose statistics say Sorted. Rows that are
 	// equal in it must be in one morsel.
 	Unsplit *int
+	// WholeSegments asks for one morsel for each unit of storage, such as a segment or a row group.
+	WholeSegments bool
+
+	// Readers is the most readers that will run at once, Memory the bytes that they
+	// should try to stay within together, and ReadsInFlight the most reads of
+	// files to have under way. Zero leaves each to the source.
+	Readers       int
+	Memory        int64
+	ReadsInFlight int
 }
 
 // Range is the condition that a field is not NULL and its stored integer is within bounds.
@@ -77,6 +86,19 @@ type Scan interface {
 	NewReader(a *memory.Account) Reader
 	// Close is called once, when no reader is in use.
 	Close() error
+}
+
+// Buffered is a Scan whose readers hold much memory. The caller sets that much
+// aside, and runs no more of them at once than fit.
+type Buffered interface {
+	// ReaderBytes returns about the most that one reader holds.
+	ReaderBytes() int64
+}
+
+// Profiled is a Scan with figures of its own for EXPLAIN ANALYZE.
+type Profiled interface {
+	// Report is called once, just before Close.
+	Report(add func(name string, n int64))
 }
 
 // Reader reads morsels, a chunk at a time. A chunk is a set of vectors of one

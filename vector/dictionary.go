@@ -2,9 +2,9 @@ package vector
 
 import (
 	"bytes"
-	"slices"
 	"sort"
 	"sync"
+	"unsafe"
 )
 
 // Dictionary is the strings behind a coded vector. It is immutable and on the
@@ -23,21 +23,32 @@ type Dictionary struct {
 
 // NewDictionary copies the distinct strings of a flat vector, whose NULL mask it
 // ignores. It also returns the code of each row.
-func NewDictionary(v *Vector) (d *Dictionary, codes []uint32) {
-	order := make([]int, v.Len)
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(i, j int) int { return bytes.Compare(v.Str(i), v.Str(j)) })
+func NewDictionary(v *Vector) (d *Dictionary, codes []uint32) { return NewDictionaryInParallel(v, 1) }
 
+// SortBytesPerRow is what making a dictionary takes from the Go heap for a while.
+const SortBytesPerRow = 2 * int(unsafe.Sizeof(sortItem{}))
+
+// NewDictionaryInParallel is NewDictionary on up to parallelism goroutines, the caller's included.
+func NewDictionaryInParallel(v *Vector, parallelism int) (d *Dictionary, codes []uint32) {
+	order, entries := sortStrings(v, parallelism), uint32(0)
 	codes = make([]uint32, v.Len)
-	offsets, text := []uint32{0}, []byte(nil)
-	for k, row := range order {
-		if k == 0 || !bytes.Equal(v.Str(row), v.Str(order[k-1])) {
-			text = append(text, v.Str(row)...)
-			offsets = append(offsets, uint32(len(text)))
+	for _, item := range order {
+		if !item.repeats {
+			order[entries].row = item.row
+			entries++
 		}
-		codes[row] = uint32(len(offsets) - 2)
+		codes[item.row] = entries - 1
+	}
+	// Short loops, whose cache misses overlap.
+	order = order[:entries]
+	offsets := make([]uint32, entries+1)
+	for i, item := range order {
+		order[i].key = uint64(v.Starts[item.row])
+		offsets[i+1] = offsets[i] + v.Ends[item.row] - v.Starts[item.row]
+	}
+	text := make([]byte, offsets[entries])
+	for i, item := range order {
+		copy(text[offsets[i]:offsets[i+1]], v.Bytes[item.key:])
 	}
 	if v.Len == 0 {
 		offsets = append(offsets, 0)

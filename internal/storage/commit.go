@@ -46,6 +46,11 @@ func (w *Writer) publish() error {
 		kept = 0
 	}
 	w.shareDictionaries(next.segments[:kept], next.segments[kept:])
+	if doubles {
+		if err := w.unifyDictionaries(next.segments, next.columns); err != nil {
+			return err
+		}
+	}
 
 	// The writer has paid for every new segment, so the table takes over its charge.
 	before := t.ledger.bytes
@@ -70,7 +75,7 @@ func (w *Writer) mergeTail(segments []*segment) []*segment {
 	rows, bytes := segments[from].rows, segments[from].size()
 	for ; from > 0; from-- {
 		s := segments[from-1]
-		if s.rows >= 2*rows || rows+s.rows > w.maxRows() || bytes+s.size() > w.maxBytes {
+		if s.rows >= 2*rows || rows+s.rows > w.maxRows() || bytes+s.size() > w.segmentBytes() {
 			break
 		}
 		rows, bytes = rows+s.rows, bytes+s.size()
@@ -127,7 +132,6 @@ func (w *Writer) recode(segments []*segment, field int, d *vector.Dictionary) {
 		if w.hold(&segment{columns: []*column{c}}) != nil {
 			return
 		}
-		segments[j] = &segment{rows: s.rows, columns: slices.Clone(s.columns)}
-		segments[j].columns[field] = c
+		segments[j] = s.with(field, c)
 	}
 }

@@ -38,6 +38,10 @@ func (s *snapshot) Scan(_ context.Context, req source.Request) (source.Scan, err
 	}
 	uncut := 0 // rows since the last cut; short segments share a morsel
 	for i, seg := range sc.segments {
+		if req.WholeSegments {
+			sc.cut(position{segment: i}, req.Unsplit)
+			continue
+		}
 		for row := 0; row < seg.rows; row += morselRows {
 			if uncut >= morselRows/2 {
 				sc.cut(position{i, row}, req.Unsplit)

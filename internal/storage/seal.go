@@ -18,7 +18,7 @@ type sealing struct {
 	segment *segment
 	next    atomic.Int64 // the first column not yet taken
 	helpers sync.WaitGroup
-	failure atomic.Pointer[error]
+	failure firstError
 }
 
 // seal starts to encode the filling stage, once the one before it is done.
@@ -28,7 +28,7 @@ func (w *Writer) seal() error {
 	}
 	s := &sealing{stage: w.filling, segment: &segment{rows: w.filling.rows, columns: make([]*column, len(w.columns))}}
 	w.sealing = s
-	helpers := min(w.parallelism-1, len(w.columns), w.maxBytes/helperBytes)
+	helpers := min(w.workers()-1, len(w.columns))
 	if helpers <= 0 || s.stage.rows < smallBatchRows {
 		return w.finishSealing()
 	}
@@ -36,16 +36,23 @@ func (w *Writer) seal() error {
 		w.spare = newStage(len(w.columns), w.account)
 	}
 	w.filling, w.spare = w.spare, w.filling
-	for len(w.encoders) <= helpers {
-		w.encoders = append(w.encoders, newEncoder(w.account))
-	}
-	for _, e := range w.encoders[1 : 1+helpers] {
+	for _, e := range w.encodersFor(1 + helpers)[1:] {
 		s.helpers.Go(func() {
-			defer s.catch()
+			defer s.failure.catch()
 			w.encodeColumns(s, e)
 		})
 	}
 	return nil
+}
+
+// workers returns how many goroutines the writer may use and has the memory for.
+func (w *Writer) workers() int { return max(min(w.parallelism, 1+w.maxBytes/helperBytes), 1) }
+
+func (w *Writer) encodersFor(workers int) []*encoder {
+	for len(w.encoders) < workers {
+		w.encoders = append(w.encoders, newEncoder(w.account))
+	}
+	return w.encoders[:workers]
 }
 
 // flush encodes all that is staged.
@@ -66,8 +73,8 @@ func (w *Writer) finishSealing() error {
 	s.helpers.Wait()
 	w.sealing = nil
 	s.stage.reset()
-	if err := s.failure.Load(); err != nil {
-		return *err
+	if err := s.failure.get(); err != nil {
+		return err
 	}
 	if err := w.hold(s.segment); err != nil {
 		return err
@@ -96,11 +103,26 @@ func (w *Writer) encodeColumns(s *sealing, e *encoder) {
 	}
 }
 
-// catch turns a helper's panic into the writer's error, since no caller could recover it.
-func (s *sealing) catch() {
+// firstError keeps the first error of several goroutines.
+type firstError struct{ err atomic.Pointer[error] }
+
+func (f *firstError) set(err error) {
+	if err != nil {
+		f.err.CompareAndSwap(nil, &err)
+	}
+}
+
+func (f *firstError) get() error {
+	if err := f.err.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// catch turns a helper's panic into an error, since no caller could recover it.
+func (f *firstError) catch() {
 	if r := recover(); r != nil {
-		err := fmt.Errorf("internal error while encoding a segment: %v\n%s", r, debug.Stack())
-		s.failure.Store(&err)
+		f.set(fmt.Errorf("internal error while encoding a segment: %v\n%s", r, debug.Stack()))
 	}
 }
 

@@ -1,14 +1,15 @@
 package storage
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/spillway/spillway/vector"
 )
 
 const (
-	maxSegmentRows  = 128 << 10
-	maxSegmentBytes = 16 << 20
+	usualSegmentRows = 128 << 10
+	maxSegmentBytes  = 16 << 20
 )
 
 // segment is a run of at least one row. It never changes once it is complete.
@@ -25,6 +26,13 @@ type column struct {
 	summary summary
 }
 
+// with returns a copy of s in which a field has another column.
+func (s *segment) with(field int, c *column) *segment {
+	columns := slices.Clone(s.columns)
+	columns[field] = c
+	return &segment{rows: s.rows, columns: columns}
+}
+
 // size returns the segment's bytes, less dictionaries.
 func (s *segment) size() (size int) {
 	for _, c := range s.columns {
@@ -33,9 +41,12 @@ func (s *segment) size() (size int) {
 	return size
 }
 
-// dictionarySize includes the hash of each entry, which queries make a dictionary remember.
+// entryOverhead is a dictionary's bytes for an entry besides its text: an offset,
+// and the hash that queries make it remember.
+const entryOverhead = 4 + 8
+
 func dictionarySize(d *vector.Dictionary) int {
-	return int(unsafe.Sizeof(*d)) + d.Values.Size() + 8*d.Len()
+	return int(unsafe.Sizeof(*d)) + len(d.Values.Bytes) + entryOverhead*d.Len()
 }
 
 // ledger adds up the bytes of a set of segments, counting a shared dictionary once.

@@ -245,7 +245,7 @@ func TestRandomLoads(t *testing.T) {
 }
 
 func TestColumnsAreCompact(t *testing.T) {
-	const rows = 2*maxSegmentRows + 1000
+	const rows = 2*usualSegmentRows + 1000
 	f := newFixture(t, 1<<30,
 		ints("far", func(row int) int64 { return 1e15 + int64(row%200) }).nullIf(func(row int) bool { return row%5 == 0 }),
 		texts("drifting", func(row int) string { return fmt.Sprint(row%900 + row/1000) }),
@@ -395,11 +395,11 @@ func morselsOf(t *testing.T, table source.Table, req source.Request) (morsels []
 
 func TestRangesLeaveOutSegments(t *testing.T) {
 	f := newFixture(t, 1<<30, rowNumber)
-	f.load(0, 3*maxSegmentRows)
+	f.load(0, 3*usualSegmentRows)
 	within := func(lo, hi int64) source.Request {
 		return source.Request{Ranges: []source.Range{{Bounds: vector.Bounds{Min: lo, Max: hi}}}}
 	}
-	if got := morselsOf(t, f.Snapshot(), within(200_000, 200_001)); len(got) != 4 || got[0][0] != maxSegmentRows || len(got[3]) != morselRows {
+	if got := morselsOf(t, f.Snapshot(), within(200_000, 200_001)); len(got) != 4 || got[0][0] != usualSegmentRows || len(got[3]) != morselRows {
 		t.Errorf("%d morsels", len(got))
 	}
 	if got := morselsOf(t, f.Snapshot(), within(-9, -1)); len(got) != 0 {
@@ -408,7 +408,7 @@ func TestRangesLeaveOutSegments(t *testing.T) {
 }
 
 func TestUnsplit(t *testing.T) {
-	const rows = 3*maxSegmentRows + 5
+	const rows = 3*usualSegmentRows + 5
 	for _, run := range []int{1, 7, morselRows, 50_000, 300_000, rows} {
 		f := newFixture(t, 1<<30, ints("key", func(row int) int64 { return int64(row / run) }))
 		f.load(0, rows)
@@ -473,7 +473,7 @@ func TestAbortAndDrop(t *testing.T) {
 	f := newFixture(t, 1<<30, rowNumber)
 	f.load(0, 10)
 	w := f.NewWriter(f.account, 4)
-	if err := w.Append(batchOf(f.columns, 0, 2*maxSegmentRows)); err != nil {
+	if err := w.Append(batchOf(f.columns, 0, 2*usualSegmentRows)); err != nil {
 		t.Fatal(err)
 	}
 	if w.Abort(); w.Commit() == nil {

@@ -1,7 +1,9 @@
 package storage
 
 import (
+	"bytes"
 	"math"
+	"sort"
 
 	"github.com/spillway/spillway/internal/kernel"
 	"github.com/spillway/spillway/memory"
@@ -11,7 +13,8 @@ import (
 const (
 	// A segment's strings are coded if they have at most smallDictionary values,
 	// or at most maxDictionary that occur minRepeats times on average, or no more
-	// than a dictionary of the column's other segments has.
+	// than a small dictionary of the column's other segments has, or if any of
+	// those dictionaries holds them all.
 	smallDictionary = 256
 	maxDictionary   = 16 << 10
 	minRepeats      = 4
@@ -25,22 +28,38 @@ func (e *encoder) encodeStrings(t vector.Type, parts []*vector.Vector, known []*
 		rows += part.Len
 	}
 	limit := min(max(rows/minRepeats, smallDictionary), maxDictionary)
+	reach := limit // how many strings a known dictionary might hold
 	for _, d := range known {
 		if d != nil {
-			limit = max(limit, d.Len())
+			if limit = max(limit, min(d.Len(), maxDictionary)); d.Len() > limit && mayHold(d, parts) {
+				reach = max(reach, d.Len())
+			}
 		}
 	}
-	if !e.number(parts, rows, limit) {
-		if c := e.encodeFlat(t, parts); c != nil {
-			return c
+	if e.number(parts, rows, max(limit, reach)) {
+		if d, codeOf, isKnown := e.chooseDictionary(t, known); isKnown || d.Len() <= limit {
+			return e.encodeCodes(t, parts, d, codeOf)
 		}
-		e.number(parts, rows, math.MaxInt)
 	}
-	d, codeOf := findDictionary(e.strings.values(), known)
-	if d == nil {
-		d, codeOf = newDictionary(t, e.strings.values())
+	if c := e.encodeFlat(t, parts); c != nil {
+		return c
 	}
+	e.number(parts, rows, math.MaxInt)
+	d, codeOf, _ := e.chooseDictionary(t, known)
 	return e.encodeCodes(t, parts, d, codeOf)
+}
+
+// mayHold looks up a few rows of each part, which spares most of the work when d lacks many.
+func mayHold(d *vector.Dictionary, parts []*vector.Vector) bool {
+	const step = 512
+	for _, part := range parts {
+		for row := 0; row < part.Len && part.Dict != d; row += step {
+			if _, found := d.Search(part.Str(row)); !found && !part.Nulls.Has(row) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // number collects the distinct strings of parts, and sets e.codes to the number
@@ -92,24 +111,42 @@ func (e *encoder) encodeFlat(t vector.Type, parts []*vector.Vector) *column {
 	return c
 }
 
-// findDictionary returns the first of known that holds all values, and their codes in it.
-func findDictionary(values *vector.Vector, known []*vector.Dictionary) (*vector.Dictionary, []uint32) {
-	codes := make([]uint32, values.Len)
-candidates:
+// chooseDictionary returns the first of known that holds all of e.strings, or
+// else a new one, and the code of each string.
+func (e *encoder) chooseDictionary(t vector.Type, known []*vector.Dictionary) (_ *vector.Dictionary, codeOf []uint32, isKnown bool) {
+	own, codeOf := newDictionary(t, e.strings.values())
 	for _, d := range known {
-		if d == nil || d.Len() < values.Len {
+		if d == nil || d.Len() < own.Len() {
 			continue
 		}
-		for i := range codes {
-			code, found := d.Search(values.Str(i))
-			if !found {
-				continue candidates
-			}
-			codes[i] = uint32(code)
+		if len(codeOf) == 0 {
+			return d, nil, true
 		}
-		return d, codes
+		if codes := translate(own, d); codes != nil {
+			kernel.Gather(codeOf, codes, codeOf)
+			return d, codeOf, true
+		}
 	}
-	return nil, nil
+	return own, codeOf, false
+}
+
+// translate returns the code in to of each entry of from, or nil if one is missing.
+// Each search starts where the last one ended, with steps that double.
+func translate(from, to *vector.Dictionary) []uint32 {
+	codes, low := make([]uint32, from.Len()), 0
+	for i := range codes {
+		compare := func(past int) int { return bytes.Compare(from.Values.Str(i), to.Values.Str(low+past)) }
+		span := 1
+		for low+span < to.Len() && compare(span-1) > 0 {
+			low, span = low+span, 2*span
+		}
+		past, found := sort.Find(min(span, to.Len()-low), compare)
+		if !found {
+			return nil
+		}
+		codes[i], low = uint32(low+past), low+past+1
+	}
+	return codes
 }
 
 func newDictionary(t vector.Type, values *vector.Vector) (*vector.Dictionary, []uint32) {
@@ -152,7 +189,9 @@ func largestDictionary(segments []*segment, field int) (largest *vector.Dictiona
 func (e *encoder) union(dicts []*vector.Dictionary) bool {
 	entries := 0
 	for _, d := range dicts {
-		entries += d.Len()
+		if entries += d.Len(); d.Len() > maxDictionary {
+			return false
+		}
 	}
 	e.strings.reset(min(entries, maxDictionary))
 	for _, d := range dicts {

@@ -22,6 +22,7 @@ type stringSet struct {
 	// The numbers of one dictionary's entries, filled in as rows use them.
 	dict    *vector.Dictionary
 	numbers []uint32
+	flat    vector.Buffer
 }
 
 type slot struct {
@@ -31,6 +32,10 @@ type slot struct {
 
 // noNumber marks an entry not yet seen, or a string for which the set has no room.
 const noNumber = math.MaxUint32
+
+// entriesPerString bounds the dictionaries whose entries' numbers are remembered,
+// so that a few rows of a large one cost little.
+const entriesPerString = 16
 
 // reset empties the set and makes room for limit strings.
 func (s *stringSet) reset(limit int) {
@@ -53,7 +58,11 @@ func (s *stringSet) values() *vector.Vector {
 // and reports false, at the first string past the limit.
 func (s *stringSet) addAll(dst []uint32, v *vector.Vector) bool {
 	if v.Dict != nil {
-		return s.addCoded(dst, v)
+		if v.Dict.Len() <= entriesPerString*s.limit {
+			return s.addCoded(dst, v)
+		}
+		s.flat.Account = s.account
+		v = s.flat.Flat(v)
 	}
 	ends, dst := v.Ends[:len(v.Starts)], dst[:len(v.Starts)]
 	for i, start := range v.Starts {

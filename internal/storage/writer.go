@@ -1,8 +1,10 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/spillway/spillway/memory"
 	"github.com/spillway/spillway/vector"
@@ -20,7 +22,9 @@ type Writer struct {
 	table       *Table
 	account     *memory.Account
 	parallelism int
-	maxBytes    int // of a stage
+	maxBytes    int // of a stage, as memory allows
+	sealRows    int
+	sealBytes   int
 	err         error
 
 	slicer   vector.BatchBuffer
@@ -46,7 +50,8 @@ type writerColumn struct {
 func (t *Table) NewWriter(a *memory.Account, parallelism int) *Writer {
 	a = a.Sibling()
 	w := &Writer{
-		table: t, account: a, parallelism: parallelism, maxBytes: maxSegmentBytes,
+		table: t, account: a, parallelism: parallelism,
+		maxBytes: maxSegmentBytes, sealRows: usualSegmentRows, sealBytes: maxSegmentBytes,
 		slicer:   vector.BatchBuffer{Account: a},
 		filling:  newStage(len(t.fields), a),
 		encoders: []*encoder{newEncoder(a)},
@@ -67,8 +72,16 @@ func (w *Writer) LimitSegmentBytes(n int64) {
 	w.maxBytes = int(min(max(n, 16<<10), maxSegmentBytes))
 }
 
+// SealAt seals each segment once it has so many rows or bytes, unless memory
+// calls for less. Zero sets no bound.
+func (w *Writer) SealAt(rows int, bytes int64) {
+	w.sealRows, w.sealBytes = cmp.Or(rows, math.MaxInt), int(min(cmp.Or(bytes, maxSegmentBytes), maxSegmentBytes))
+}
+
+func (w *Writer) segmentBytes() int { return min(w.maxBytes, w.sealBytes) }
+
 // maxRows keeps an encoder's room, which it needs for each row, in step with maxBytes.
-func (w *Writer) maxRows() int { return min(w.maxBytes/32, maxSegmentRows) }
+func (w *Writer) maxRows() int { return min(w.maxBytes/32, w.sealRows) }
 
 // Append adds the rows of b, which it borrows for the call. The columns must
 // have the table's types.
@@ -131,7 +144,7 @@ func (w *Writer) stageSmall() error {
 func (w *Writer) stage(b *vector.Batch) error {
 	rowBytes := b.Size()/b.Len + 1
 	for from := 0; from < b.Len; {
-		fit := min(w.maxRows()-w.filling.rows, (w.maxBytes-w.filling.bytes)/rowBytes)
+		fit := min(w.maxRows()-w.filling.rows, (w.segmentBytes()-w.filling.bytes)/rowBytes)
 		to := min(from+max(fit, 1), b.Len)
 		part := w.slicer.Slice(b, from, to)
 		if refusal := w.filling.add(part); refusal != nil {

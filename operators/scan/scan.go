@@ -31,12 +31,23 @@ type Scan struct {
 	MaxListed, MaxRanges int
 	// Decode turns coded strings flat as they are read.
 	Decode bool
-	// Unsplit is passed on in the source.Request.
-	Unsplit *int
+	// These are passed on in the source.Request.
+	Unsplit       *int
+	WholeSegments bool
+	ReadsInFlight int
 
-	scan   source.Scan
-	bounds []columnBounds // that the conditions imply
+	scan    source.Scan
+	bounds  []columnBounds // that the conditions imply
+	query   *exec.Query
+	profile *exec.Profile
+	claimed int64
+
+	// Each of the operator's morsels is a run of the source's.
+	morsels, sourceMorsels int
 }
+
+// readersShare is the part of a query's room, as its inverse, that a scan's readers may take.
+const readersShare = 3
 
 type columnBounds struct {
 	column int
@@ -45,7 +56,10 @@ type columnBounds struct {
 
 // Open implements exec.Source.
 func (s *Scan) Open(l *exec.Local) (int, error) {
-	req := source.Request{Columns: s.Fields, Unsplit: s.Unsplit}
+	req := source.Request{
+		Columns: s.Fields, Unsplit: s.Unsplit, WholeSegments: s.WholeSegments,
+		Readers: l.Drivers(), Memory: l.Room() / readersShare, ReadsInFlight: s.ReadsInFlight,
+	}
 	restrict := func(column int, f *runtimefilter.Filter) {
 		if bounds, ok := f.Bounds(); ok && s.SkipZones {
 			req.Ranges = append(req.Ranges, source.Range{Field: s.Fields[column], Bounds: bounds})
@@ -70,8 +84,24 @@ func (s *Scan) Open(l *exec.Local) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	s.scan = scan
-	return scan.Morsels(), nil
+	s.scan, s.query, s.profile = scan, l.Query, l.Profile
+	s.morsels, s.sourceMorsels = scan.Morsels(), scan.Morsels()
+	if buffered, ok := scan.(source.Buffered); ok {
+		s.fitReaders(max(buffered.ReaderBytes(), 1), req)
+	}
+	l.Profile.Add("morsels", int64(s.morsels))
+	return s.morsels, nil
+}
+
+// fitReaders claims room for the readers. If not all fit, it offers only as many
+// morsels as do, which leaves the other drivers idle with none waiting on another.
+func (s *Scan) fitReaders(each int64, req source.Request) {
+	readers := min(req.Readers, s.morsels)
+	if fit := max(req.Memory/each, 1); fit < int64(readers) {
+		readers, s.morsels = int(fit), int(fit)
+	}
+	s.claimed = int64(readers) * each
+	s.query.Claim(s.claimed)
 }
 
 // skipper returns a filter that passes all that cond does, which is within bounds.
@@ -95,12 +125,28 @@ func (s *Scan) skipper(cond expr.Expr, bounds vector.Bounds) *runtimefilter.Filt
 
 // NewReader implements exec.Source.
 func (s *Scan) NewReader(l *exec.Local, emit exec.Emit) exec.Reader {
-	return newReader(s, l, emit).read
+	r := newReader(s, l, emit)
+	if s.morsels == s.sourceMorsels {
+		return r.read
+	}
+	return func(morsel int) error {
+		for m := morsel * s.sourceMorsels / s.morsels; m < (morsel+1)*s.sourceMorsels/s.morsels; m++ {
+			if err := r.read(m); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 // Close implements exec.Source.
 func (s *Scan) Close() {
-	if s.scan != nil {
-		_ = s.scan.Close() // it only read, and all that it read was checked
+	if s.scan == nil {
+		return
 	}
+	if profiled, ok := s.scan.(source.Profiled); ok {
+		profiled.Report(s.profile.Add)
+	}
+	_ = s.scan.Close() // it only read, and all that it read was checked
+	s.query.Claim(-s.claimed)
 }
