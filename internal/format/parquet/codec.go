@@ -76,9 +76,13 @@ func (d *decompressor) decompress(a *memory.Account, codec format.CompressionCod
 		return fmt.Errorf("compression codec %d (%s) is not supported", codec, codec)
 	}
 	if !ok {
-		return damaged("a page cannot be decompressed as %s", codec)
+		return undecodable(codec)
 	}
 	return nil
+}
+
+func undecodable(codec format.CompressionCodec) error {
+	return damaged("a page cannot be decompressed as %s", codec)
 }
 
 // reserve counts what the codec will hold on the heap for a page of size bytes.

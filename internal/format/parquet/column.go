@@ -12,6 +12,8 @@ import (
 	"github.com/spillway/spillway/vector"
 )
 
+const minSkipRows = 64
+
 // scratch is the room that a reader's columns share, since they decode one at a time.
 type scratch struct {
 	pages   pageReader
@@ -45,9 +47,11 @@ type column struct {
 	indexed   bool // its values are indices rather than plain
 	nullRuns  hybrid
 	indexRuns hybrid
-	plain     []byte
+	plain     []byte // the values left, or if the page is streamed those last taken
+	streamed  bool
 
 	body     pageBuffer
+	stream   pageStream
 	expander expander
 	decoder  plainDecoder
 	out      vector.Buffer
@@ -57,6 +61,7 @@ type column struct {
 func newColumn(t vector.Type, s *scratch) *column {
 	a := s.pages.account
 	c := &column{scratch: s, typ: t, out: vector.Buffer{Account: a}, joined: vector.NewBuilder(t, a)}
+	c.stream.pages = &s.pages
 	c.decoder.setAccount(a)
 	c.dictionary.plain.setAccount(a)
 	c.dictionary.codes.Account, c.dictionary.scratch.Account = a, a
@@ -72,7 +77,7 @@ func (c *column) start(l *leaf, chunk *chunkMeta) {
 
 // read returns n rows starting at row, which must not lie behind the cursor.
 func (c *column) read(row int64, n int) (*vector.Vector, error) {
-	if err := c.skipTo(row); err != nil {
+	if err := c.skipTo(row, max(n, minSkipRows)); err != nil {
 		return nil, err
 	}
 	c.joined.Reset()
@@ -96,7 +101,8 @@ func (c *column) read(row int64, n int) (*vector.Vector, error) {
 	return c.joined.Vector(), nil
 }
 
-func (c *column) skipTo(row int64) error {
+// skipTo moves the cursor, by up to step rows at a time within a page.
+func (c *column) skipTo(row int64, step int) error {
 	for c.row < row {
 		if err := c.findPage(); err != nil {
 			return err
@@ -105,15 +111,18 @@ func (c *column) skipTo(row int64) error {
 			c.advance(c.left)
 			continue
 		}
-		n := int(min(row-c.row, maxChunkRows))
+		n := int(min(row-c.row, int64(step)))
 		c.resize(n)
 		values, err := c.readLevels(c.levels)
 		if err != nil {
 			return err
 		}
-		if c.indexed {
+		switch {
+		case c.indexed:
 			err = c.indexRuns.skip(values)
-		} else {
+		case c.streamed:
+			_, err = c.stream.take(c.leaf, values)
+		default:
 			c.plain, err = skipPlain(c.leaf, c.plain, values)
 		}
 		if err != nil {
@@ -148,8 +157,13 @@ func (c *column) findPage() error {
 }
 
 // load reads the current page's body and finds its levels and values.
-func (c *column) load() error {
-	data, err := c.pages.body(&c.page, c.codec, &c.body)
+func (c *column) load() (err error) {
+	var data []byte
+	if c.streamed = !c.indexed && c.pages.streams(&c.page, c.codec); c.streamed {
+		data, err = c.stream.open(&c.page, c.codec, c.leaf.optional)
+	} else {
+		data, err = c.pages.body(&c.page, c.codec, &c.body)
+	}
 	if err != nil {
 		return err
 	}
@@ -228,6 +242,11 @@ func (c *column) readPiece(limit int) (*vector.Vector, error) {
 	values, err := c.readLevels(c.levels[:rows])
 	if err != nil || values == 0 {
 		return c.allNull(rows), err
+	}
+	if c.streamed {
+		if c.plain, err = c.stream.take(c.leaf, values); err != nil {
+			return nil, err
+		}
 	}
 	var v *vector.Vector
 	if v, c.plain, err = c.decoder.decode(c.leaf, c.plain, values); err != nil {

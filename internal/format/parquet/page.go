@@ -3,6 +3,7 @@ package parquet
 import (
 	"fmt"
 	"hash/crc32"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -16,6 +17,8 @@ const (
 	usualHeaderBytes, maxHeaderBytes = 256, 16 << 20
 	// pagePadding lets bit unpacking read past the end of a page.
 	pagePadding = 128
+	// Room for a compressed page is kept for the next only up to this many pieces.
+	keptStoredPieces = 4
 )
 
 // pageBuffer is room whose size a file decides. It is reserved before it is allocated.
@@ -27,13 +30,18 @@ func (b *pageBuffer) resize(a *memory.Account, n int) ([]byte, error) {
 		return nil, fmt.Errorf("a page of %s is past the limit of %s", memory.FormatBytes(int64(n)), memory.FormatBytes(maxPageBytes))
 	}
 	if n+pagePadding > cap(*b) {
-		memory.Free(a, *b)
+		b.free(a)
 		var err error
 		if *b, err = memory.TryAlloc[byte](a, n+pagePadding); err != nil {
 			return nil, err
 		}
 	}
 	return (*b)[:n], nil
+}
+
+func (b *pageBuffer) free(a *memory.Account) {
+	memory.Free(a, *b)
+	*b = nil
 }
 
 // pageHeader is the part of format.PageHeader that is used.
@@ -84,12 +92,45 @@ func (p *page) levelBytes() int {
 	return int(p.V2.RepetitionBytes) + int(p.V2.DefinitionBytes)
 }
 
+// isRaw reports whether the body is stored as it is, whatever the column's codec.
+func (p *page) isRaw(codec format.CompressionCodec) bool {
+	declined := p.Type == format.DataPageV2 && p.V2.Compressed.Valid && !p.V2.Compressed.V
+	return codec == format.Uncompressed || declined || int(p.StoredSize) == p.levelBytes()
+}
+
 // pageReader reads the pages of any column of one open file.
 type pageReader struct {
 	account *memory.Account
 	handle  *handle
 	stored  pageBuffer
 	codecs  decompressor
+	// pieceBytes is how much of a streamed page is read at a time.
+	pieceBytes int
+	gate       *readGate
+}
+
+// readGate bounds the reads that a scan has in flight. Who holds a place waits only for the file.
+type readGate struct {
+	places chan struct{}
+	reads  atomic.Int64
+}
+
+func (r *pageReader) read(dst []byte, offset int64) error {
+	if g := r.gate; g != nil {
+		g.places <- struct{}{}
+		defer func() { <-g.places }()
+		g.reads.Add(1)
+	}
+	return r.handle.read(dst, offset)
+}
+
+// readStored returns n bytes of the file, which are valid until the reader next reads.
+func (r *pageReader) readStored(offset int64, n int) ([]byte, error) {
+	data, err := r.stored.resize(r.account, n)
+	if err != nil {
+		return nil, err
+	}
+	return data, r.read(data, offset)
 }
 
 // header reads the header at offset into p.
@@ -99,11 +140,8 @@ func (r *pageReader) header(p *page, offset int64) error {
 		return damaged("a page lies outside the file")
 	}
 	for window := int64(usualHeaderBytes); ; window *= 16 {
-		data, err := r.stored.resize(r.account, int(min(window, left)))
+		data, err := r.readStored(offset, int(min(window, left)))
 		if err != nil {
-			return err
-		}
-		if err := r.handle.read(data, offset); err != nil {
 			return err
 		}
 		*p = page{}
@@ -125,16 +163,18 @@ func (r *pageReader) header(p *page, offset int64) error {
 // body reads, checks and decompresses a page into room.
 func (r *pageReader) body(p *page, codec format.CompressionCodec, room *pageBuffer) ([]byte, error) {
 	levels := p.levelBytes()
-	declined := p.Type == format.DataPageV2 && p.V2.Compressed.Valid && !p.V2.Compressed.V
-	if codec == format.Uncompressed || declined || int(p.StoredSize) == levels {
+	if p.isRaw(codec) {
 		return r.storedBody(p, room)
+	}
+	if int(p.StoredSize) > keptStoredPieces*r.pieceBytes {
+		defer r.stored.free(r.account)
 	}
 	stored, err := r.storedBody(p, &r.stored)
 	if err != nil {
 		return nil, err
 	}
 	if ratio, ok := maxRatios[codec]; ok && int(p.Size) > ratio*len(stored) {
-		return nil, damaged("a page of %d bytes claims to hold %d", p.StoredSize, p.Size)
+		return nil, impossibleRatio(p)
 	}
 	body, err := room.resize(r.account, int(p.Size))
 	if err != nil {
@@ -152,11 +192,19 @@ func (r *pageReader) storedBody(p *page, room *pageBuffer) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.handle.read(stored, p.offset); err != nil {
-		return nil, err
+	if err := r.read(stored, p.offset); err != nil || !p.CRC.Valid {
+		return stored, err
 	}
-	if p.CRC.Valid && crc32.ChecksumIEEE(stored) != uint32(p.CRC.V) {
-		return nil, damaged("a page does not match its checksum")
+	return stored, p.checkSum(crc32.ChecksumIEEE(stored))
+}
+
+func (p *page) checkSum(sum uint32) error {
+	if sum != uint32(p.CRC.V) {
+		return damaged("a page does not match its checksum")
 	}
-	return stored, nil
+	return nil
+}
+
+func impossibleRatio(p *page) error {
+	return damaged("a page of %d bytes claims to hold %d", p.StoredSize, p.Size)
 }

@@ -60,11 +60,16 @@ func eachChunk(table source.Table, req source.Request, limit int64, visit func(r
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, scan.Close()) }()
 	pool := memory.NewPool(limit)
 	defer pool.Trim()
 	budget := pool.NewBudget(memory.Limit{})
 	defer budget.Close()
+	return eachChunkOf(scan, budget, visit)
+}
+
+// eachChunkOf also closes the scan.
+func eachChunkOf(scan source.Scan, budget *memory.Budget, visit func(r source.Reader, first, n int) error) (err error) {
+	defer func() { err = errors.Join(err, scan.Close()) }()
 	r, first := scan.NewReader(budget.NewAccount(nil)), 0
 	for morsel := range scan.Morsels() {
 		if err := r.Seek(morsel); err != nil {
@@ -267,9 +272,11 @@ func TestColumnsReadInAnyChunks(t *testing.T) {
 		{parquetgo.DataPageVersion(1), parquetgo.PageBufferSize(3000), parquetgo.Compression(&parquetgo.Snappy)},
 		{parquetgo.DataPageVersion(2), parquetgo.PageBufferSize(40_000), parquetgo.Compression(&parquetgo.Gzip), parquetgo.MaxRowsPerRowGroup(25_001)},
 		{parquetgo.DataPageVersion(2), parquetgo.PageBufferSize(4 << 20)},
+		{parquetgo.DataPageVersion(1), parquetgo.PageBufferSize(4 << 20), parquetgo.Compression(&parquetgo.Snappy)},
+		{parquetgo.DataPageVersion(2), parquetgo.PageBufferSize(300_000), parquetgo.Compression(&parquetgo.Snappy)},
 	} {
 		table := open(t, writeRows(t, "records.parquet", rows, recordAt, append(options, parquetgo.DictionaryMaxBytes(64<<10))...))
-		var req source.Request
+		req := source.Request{Readers: 3, Memory: 6 << 20}
 		for field := range table.Fields() {
 			req.Columns = append(req.Columns, field)
 		}
@@ -355,7 +362,7 @@ func TestEstimates(t *testing.T) {
 			t.Errorf("column %d has %v values, but its statistics are %+v", i, want, c)
 		}
 	}
-	if stats.Rows != rows || *stats.Columns[0].Range != (vector.Bounds{Max: 3 * (rows - 1)}) || stats.Columns[4].Nulls < rows/4 {
+	if stats.Rows != rows || !stats.Counted || *stats.Columns[0].Range != (vector.Bounds{Max: 3 * (rows - 1)}) || stats.Columns[4].Nulls < rows/4 {
 		t.Errorf("%+v", stats)
 	}
 
@@ -423,7 +430,7 @@ func TestPagesCountAgainstTheAccount(t *testing.T) {
 		X int64 `parquet:"x,plain"`
 	}
 	for pageBytes, fits := range map[int]bool{64 << 10: true, 8 << 20: false} {
-		table := open(t, writeRows(t, "f.parquet", 400_000, func(i int) row { return row{int64(i)} }, parquetgo.PageBufferSize(pageBytes)))
+		table := open(t, writeRows(t, "f.parquet", 400_000, func(i int) row { return row{int64(i)} }, parquetgo.PageBufferSize(pageBytes), parquetgo.Compression(&parquetgo.Gzip)))
 		err := eachChunk(table, source.Request{Columns: []int{0}}, 2<<20, func(r source.Reader, _, _ int) error {
 			_, err := r.Column(0)
 			return err

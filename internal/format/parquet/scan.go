@@ -11,17 +11,25 @@ import (
 	"github.com/spillway/spillway/vector"
 )
 
-const (
-	maxChunkRows = 32 << 10
-	chunkBytes   = 1 << 20 // about what the requested columns of a chunk may take
-)
+// A row group is split among readers only into parts of at least this many rows.
+const minMorselRows = 16 << 10
 
-// scan has a morsel for each row group.
+// morsel is a range of a group's rows.
+type morsel struct {
+	*rowGroup
+	from, to int64
+}
+
 type scan struct {
 	ctx     context.Context
 	table   *table
 	columns []int
-	groups  []*rowGroup
+	morsels []morsel
+	skipped int // row groups
+	gate    *readGate
+
+	chunkBytes int64
+	pieceBytes int
 
 	mu      sync.Mutex
 	readers []*reader
@@ -41,21 +49,51 @@ func (t *table) Scan(ctx context.Context, req source.Request) (source.Scan, erro
 			return nil, fileError(f.path, err)
 		}
 	}
-	s := &scan{ctx: ctx, table: t, columns: slices.Clone(req.Columns)}
+	var groups []*rowGroup
 	for i := range t.groups {
 		g := &t.groups[i]
 		if !slices.ContainsFunc(req.Ranges, func(r source.Range) bool { return t.refusals[r.Field] == nil && g.excludes(r) }) {
-			s.groups = append(s.groups, g)
+			groups = append(groups, g)
 		}
 	}
-	return s, nil
+	return t.newScan(ctx, req, groups), nil
 }
 
-func (s *scan) Morsels() int { return len(s.groups) }
+// newScan makes a morsel of each group, or several if there are more readers than
+// groups. That has a cost: a page can be decompressed only from its start.
+func (t *table) newScan(ctx context.Context, req source.Request, groups []*rowGroup) *scan {
+	s := &scan{ctx: ctx, table: t, columns: slices.Clone(req.Columns), skipped: len(t.groups) - len(groups)}
+	s.fitMemory(req)
+	if req.ReadsInFlight > 0 {
+		s.gate = &readGate{places: make(chan struct{}, req.ReadsInFlight)}
+	}
+	for _, g := range groups {
+		parts := int64(1)
+		if !req.WholeSegments {
+			parts = max(min(int64((req.Readers+len(groups)-1)/len(groups)), g.NumRows/minMorselRows), 1)
+		}
+		for i := range parts {
+			s.morsels = append(s.morsels, morsel{g, g.NumRows * i / parts, g.NumRows * (i + 1) / parts})
+		}
+	}
+	return s
+}
+
+func (s *scan) Morsels() int { return len(s.morsels) }
+
+// Report implements source.Profiled.
+func (s *scan) Report(add func(name string, n int64)) {
+	add("row groups", int64(len(s.table.groups)))
+	add("row groups skipped", int64(s.skipped))
+	if s.gate != nil {
+		add("reads", s.gate.reads.Load())
+		add("reads allowed in flight", int64(cap(s.gate.places)))
+	}
+}
 
 func (s *scan) NewReader(a *memory.Account) source.Reader {
 	r := &reader{scan: s, vectors: make([]*vector.Vector, len(s.columns))}
-	r.pages.account, r.flat.Account = a, a
+	r.pages, r.flat.Account = pageReader{account: a, pieceBytes: s.pieceBytes, gate: s.gate}, a
 	for _, field := range s.columns {
 		r.columns = append(r.columns, newColumn(s.table.fields[field].Type, &r.scratch))
 	}
@@ -77,36 +115,36 @@ type reader struct {
 	scan    *scan
 	columns []*column
 
-	group     *rowGroup
+	morsel    morsel
 	chunkRows int64
 	from, to  int64            // the chunk's rows in the group
 	vectors   []*vector.Vector // nil until requested
 	err       error            // a cursor that has failed is nowhere in particular
 }
 
-func (r *reader) Seek(morsel int) error {
-	g := r.scan.groups[morsel]
-	if h := r.pages.handle; h == nil || h.file != g.file {
-		err := r.closeFile()
-		if err == nil {
-			r.pages.handle, err = g.file.open()
+func (r *reader) Seek(number int) error {
+	m := r.scan.morsels[number]
+	if err := r.openFile(m.file); err != nil {
+		return fileError(m.file.path, err)
+	}
+	if m.rowGroup != r.morsel.rowGroup || r.err != nil {
+		for i, field := range r.scan.columns {
+			r.columns[i].start(m.leaves[field], m.chunk(field))
 		}
-		if err != nil {
-			return fileError(g.file.path, err)
-		}
 	}
-	rowBytes := int64(1)
-	for i, field := range r.scan.columns {
-		chunk := g.chunk(field)
-		r.columns[i].start(g.leaves[field], chunk)
-		rowBytes += max(min(chunk.UncompressedSize/g.NumRows, chunkBytes), 4)
-	}
-	r.group, r.from, r.to, r.err = g, 0, 0, nil
-	r.chunkRows = min(max(chunkBytes/rowBytes, 1), maxChunkRows)
-	if r.chunkRows > source.ZoneRows {
-		r.chunkRows -= r.chunkRows % source.ZoneRows
-	}
+	r.morsel, r.chunkRows, r.from, r.to, r.err = m, r.scan.chunkRows(m.rowGroup), m.from, m.from, nil
 	return nil
+}
+
+func (r *reader) openFile(f *file) error {
+	if h := r.pages.handle; h != nil && h.file == f {
+		return nil
+	}
+	err := r.closeFile()
+	if err == nil {
+		r.pages.handle, err = f.open()
+	}
+	return err
 }
 
 func (r *reader) closeFile() error {
@@ -119,7 +157,7 @@ func (r *reader) closeFile() error {
 
 func (r *reader) Next() (from, to int, err error) {
 	clear(r.vectors)
-	r.from, r.to = r.to, min(r.to+r.chunkRows, r.group.NumRows)
+	r.from, r.to = r.to, min(r.to+r.chunkRows, r.morsel.to)
 	return 0, int(r.to - r.from), r.scan.ctx.Err()
 }
 
@@ -127,7 +165,7 @@ func (r *reader) Column(i int) (*vector.Vector, error) {
 	if r.vectors[i] == nil && r.err == nil {
 		c := r.columns[i]
 		if r.vectors[i], r.err = c.read(r.from, int(r.to-r.from)); r.err != nil {
-			r.err = columnError(r.group.file.path, c.leaf.Name, r.err)
+			r.err = columnError(r.morsel.file.path, c.leaf.Name, r.err)
 		}
 	}
 	return r.vectors[i], r.err

@@ -72,7 +72,7 @@ func (t *table) estimate() *source.Stats {
 	defer budget.Close()
 	e := estimator{t, budget.NewAccount(nil), probeBytes}
 
-	stats := &source.Stats{Rows: t.rows, Columns: make([]source.ColumnStats, len(t.fields))}
+	stats := &source.Stats{Rows: t.rows, Counted: true, Columns: make([]source.ColumnStats, len(t.fields))}
 	if t.rows == 0 {
 		return stats
 	}
@@ -175,7 +175,7 @@ func (e *estimator) spend(size int64) bool {
 
 // probe calls look with a reader at the start of one field of a row group.
 func (e *estimator) probe(g *rowGroup, field int, look func(*reader)) {
-	s, a := &scan{ctx: context.Background(), table: e.table, columns: []int{field}, groups: []*rowGroup{g}}, e.account.Sibling()
+	s, a := e.newScan(context.Background(), source.Request{Columns: []int{field}}, []*rowGroup{g}), e.account.Sibling()
 	defer a.Close()
 	if r := s.NewReader(a).(*reader); r.Seek(0) == nil {
 		look(r)
@@ -185,7 +185,7 @@ func (e *estimator) probe(g *rowGroup, field int, look func(*reader)) {
 
 // shareOfChanges returns the share of leading rows that differ from the one before, which bounds that of distinct values.
 func shareOfChanges(r *reader) float64 {
-	v, err := r.columns[0].read(0, int(min(r.group.NumRows, source.ZoneRows)))
+	v, err := r.columns[0].read(0, int(min(r.morsel.to, source.ZoneRows)))
 	if err != nil {
 		return 1
 	}
