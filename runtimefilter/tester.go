@@ -17,6 +17,13 @@ type Tester struct {
 	applied Applied
 	hasher  *vector.Hasher
 	inRange vector.Mask
+
+	// A Bloom filter is tested on a dictionary's entries, once enough rows have used it.
+	filter  *Filter
+	dict    *vector.Dictionary
+	rows    int
+	entries vector.Mask // those that pass; empty until then
+	some    vector.Buffer
 }
 
 // NewTester returns a tester whose room comes from the hasher's account.
@@ -31,7 +38,23 @@ func (t *Tester) Columns() []int { return t.applied.Columns }
 // Cheap reports whether Test needs no hashes.
 func (t *Tester) Cheap() bool {
 	f := t.applied.Channel.Current()
-	return f == nil || f.kind != Bloom
+	return f == nil || f.kind != Bloom || len(t.entries) > 0
+}
+
+func (t *Tester) knowsEntries(f *Filter, v *vector.Vector) bool {
+	if t.filter != f || t.dict != v.Dict {
+		t.filter, t.dict, t.rows, t.entries = f, v.Dict, 0, t.entries[:0]
+	}
+	all := &v.Dict.Values
+	if t.rows += v.Len; len(t.entries) == 0 && 2*t.rows >= all.Len {
+		const step = 1024
+		t.entries = memory.Resize(t.hasher.Account, t.entries, vector.MaskWords(all.Len))
+		for at := 0; at < all.Len; at += step {
+			some := t.some.Slice(all, at, min(at+step, all.Len))
+			kernel.BloomTest(t.entries[at/64:], f.bloom.BitSet().Words(), t.hasher.Hash([]*vector.Vector{some}, some.Len))
+		}
+	}
+	return len(t.entries) > 0
 }
 
 // Test sets dst to the rows of keys that pass.
@@ -41,6 +64,8 @@ func (t *Tester) Test(dst vector.Mask, keys []*vector.Vector, n int) {
 	case f == nil:
 		dst.Fill(n)
 		return
+	case f.kind == Bloom && len(keys) == 1 && v.Dict != nil && t.knowsEntries(f, v):
+		v.InSet(dst, t.entries, 0)
 	case f.kind == Bloom:
 		kernel.BloomTest(dst, f.bloom.BitSet().Words(), t.hasher.Hash(keys, n))
 	case !v.IsNarrow():

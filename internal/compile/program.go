@@ -107,7 +107,16 @@ func mostRows(n *physical.Node) (rows int64, small bool) {
 	case *physical.Aggregate:
 		rows++
 	}
-	return rows, rows <= smallRows && !slices.ContainsFunc(exprs, expr.IsVolatile)
+	return rows, rows <= smallRows && !slices.ContainsFunc(exprs, mayBeLarge)
+}
+
+// mayBeLarge reports whether e can sleep, or make text of any length.
+func mayBeLarge(e expr.Expr) (large bool) {
+	expr.Walk(e, func(e expr.Expr) bool {
+		large = large || e.Type().IsString() && expr.CanFail(e)
+		return !large
+	})
+	return large || expr.IsVolatile(e)
 }
 
 // Faults makes rare things happen, for tests.

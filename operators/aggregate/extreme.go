@@ -11,23 +11,26 @@ import (
 // extreme is MIN or MAX of a type that is always narrow.
 type extreme struct {
 	base
-	greatest bool
-	best     []int64
-	bounds   *vector.Bounds // of all values so far
+	greatest  bool
+	best      []int64
+	bounds    vector.Bounds // of all values so far
+	hasValues bool
 }
 
-func (e *extreme) update(g *grouping, v *vector.Vector) error {
+func (e *extreme) grow(groups int) {
 	worst := int64(math.MaxInt64)
 	if e.greatest {
 		worst = math.MinInt64
 	}
-	if e.bounds == nil {
-		e.bounds = new(v.Bounds)
-	}
-	*e.bounds = e.bounds.Union(v.Bounds)
-	e.best = grown(e.account, e.best, g.groups, worst)
+	e.best = grown(e.account, e.best, groups, worst)
+}
 
-	best, ints := e.best, e.ints(v, worst)
+func (e *extreme) update(g *grouping, v *vector.Vector) error {
+	if !e.hasValues {
+		e.bounds, e.hasValues = v.Bounds, true
+	}
+	e.bounds = e.bounds.Union(v.Bounds)
+	best, ints := e.best, e.scratch.Int64s(v)
 	switch {
 	case len(g.starts) == 1:
 		if lo, hi := kernel.MinMax(ints); e.greatest {
@@ -70,6 +73,8 @@ type pick struct {
 	live        int // the bytes of kept when it last held nothing else
 
 	changed, rows []uint32
+	first         vector.Buffer
+	comparer      *vector.Comparer
 }
 
 const (
@@ -78,17 +83,23 @@ const (
 )
 
 func newPick(b base, sign int) *pick {
-	return &pick{base: b, sign: sign, kept: vector.NewBuilder(b.typ, b.account), spare: vector.NewBuilder(b.typ, b.account)}
+	return &pick{
+		base: b, sign: sign, kept: vector.NewBuilder(b.typ, b.account), spare: vector.NewBuilder(b.typ, b.account),
+		first: vector.Buffer{Account: b.account}, comparer: vector.NewComparer(b.account),
+	}
 }
 
+func (p *pick) grow(groups int) { p.best = grown(p.account, p.best, groups, noValue) }
+
 func (p *pick) update(g *grouping, v *vector.Vector) error {
-	p.best = grown(p.account, p.best, g.groups, noValue)
 	p.changed = memory.Resize(p.account, p.changed, v.Len)[:0]
 	best, kept := p.best, p.kept.Vector()
-	for row, id := range g.groupIDs() {
+	ids := g.groupIDs()
+	for row := range p.contenders(ids, v).All() {
+		id := ids[row]
 		current := best[id]
 		switch {
-		case current != noValue && p.sign == 0 || v.Nulls.Has(row):
+		case current != noValue && p.sign == 0:
 			continue
 		case current == noValue:
 			p.changed = append(p.changed, id)
@@ -110,13 +121,34 @@ func (p *pick) update(g *grouping, v *vector.Vector) error {
 	for i, id := range p.changed {
 		p.rows[i], best[id] = best[id]&^inBatch, uint32(p.kept.Len()+i)
 	}
-	winners := p.scratch.Gather(v, p.rows)
-	winners.Nulls = nil
-	p.kept.Append(winners)
+	p.kept.Append(p.scratch.Gather(v, p.rows))
 	if p.sign != 0 && p.kept.Size() > 2*p.live+8*g.groups+16<<10 {
 		p.dropReplaced()
 	}
 	return nil
+}
+
+// contenders returns the rows whose group has no value yet, or one that they beat.
+// Few rows do, and finding them a column at a time spares the rest a comparison of their own.
+func (p *pick) contenders(ids []uint32, v *vector.Vector) vector.Mask {
+	p.rows = memory.Resize(p.account, p.rows, len(ids))
+	kernel.Gather(p.rows, p.best, ids)
+	first := p.first.NewMask(len(ids))
+	kernel.InRange(first, p.rows, noValue, noValue)
+	if p.sign == 0 || p.kept.Len() == 0 {
+		return first
+	}
+	for row := range first.All() {
+		p.rows[row] = 0
+	}
+	lesser, greater := v, p.scratch.Gather(p.kept.Vector(), p.rows)
+	if p.sign > 0 {
+		lesser, greater = greater, lesser
+	}
+	better := p.out.NewMask(len(ids))
+	p.comparer.Less(better, lesser, greater)
+	better.Or(first)
+	return better
 }
 
 func (p *pick) dropReplaced() {

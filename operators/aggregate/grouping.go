@@ -8,7 +8,7 @@ import (
 
 // fewGroups is the most groups for which a masked pass over the batch for each
 // beats one pass that adds to memory a row at a time.
-const fewGroups = 8
+const fewGroups = 16
 
 // grouping says which group each row of a batch is in. It has up to three
 // forms, and an accumulator uses the fastest that it knows.
@@ -41,6 +41,17 @@ func (g *grouping) setIDs(ids []uint32, groups int) {
 	}
 	g.rows, g.groups = len(ids), groups
 	g.starts, g.ids, g.masks = nil, ids, g.masks[:0]
+}
+
+// keep makes g the grouping of the rows of all that are in mask, of which there are n.
+func (g *grouping) keep(all *grouping, mask vector.Mask, n int) {
+	if len(all.starts) == 1 {
+		g.setRuns(oneRun, all.first, n)
+		return
+	}
+	g.idRoom = memory.Resize(g.account, g.idRoom, all.rows)
+	kernel.Compress(g.idRoom, all.groupIDs(), mask)
+	g.setIDs(g.idRoom[:n], all.groups)
 }
 
 // groupIDs returns each row's group.

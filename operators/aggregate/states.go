@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/spillway/spillway/internal/kernel"
@@ -10,7 +11,9 @@ import (
 
 // accumulator holds one aggregate's state for groups numbered from zero.
 type accumulator interface {
-	// update adds the rows of v that are not NULL, making room for g's groups first.
+	// grow makes room for that many groups.
+	grow(groups int)
+	// update adds the rows of v, which has at least one and no NULLs.
 	update(g *grouping, v *vector.Vector) error
 	// result returns each group's value, arbitrary for one that has had none. It
 	// is valid until the next call of any method.
@@ -49,19 +52,6 @@ type base struct {
 	view    vector.Vector
 }
 
-// ints returns v's integers, with neutral in the place of each NULL.
-func (b *base) ints(v *vector.Vector, neutral int64) []int64 {
-	if v.Nulls == nil {
-		return b.scratch.Int64s(v)
-	}
-	_, ints := b.scratch.NewInts(v.Type, v.Len)
-	v.WidenInto(ints, 0)
-	for row := range v.Nulls.All() {
-		ints[row] = neutral
-	}
-	return ints
-}
-
 // viewOf returns integers as the result, without copying them.
 func (b *base) viewOf(ints []int64) *vector.Vector {
 	b.view = vector.Vector{Type: b.typ, Len: len(ints), Width: 8, Data: memory.Cast[byte](ints)}
@@ -88,6 +78,11 @@ type states struct {
 	calls   []callState
 	groups  int
 	scratch vector.Buffer
+
+	// The rows of a batch in which an argument is not NULL.
+	present grouping
+	values  vector.Buffer
+	mask    vector.Buffer
 }
 
 type callState struct {
@@ -103,6 +98,7 @@ type callState struct {
 
 func newStates(calls []Call, a *memory.Account) *states {
 	s := &states{account: a, calls: make([]callState, len(calls)), scratch: vector.Buffer{Account: a}}
+	s.present.account, s.values.Account, s.mask.Account = a, a, a
 	for i, call := range calls {
 		c := &s.calls[i]
 		c.Call, c.accumulator = call, newAccumulator(call, a, &s.scratch)
@@ -113,18 +109,21 @@ func newStates(calls []Call, a *memory.Account) *states {
 
 // partial returns each row's own partial result: what the call gives for it alone.
 func (c *callState) partial(in *vector.Batch) *vector.Vector {
-	if c.Func != Count {
-		c.view = *in.Cols[c.Arg]
-	} else if c.Arg == NoArg || in.Cols[c.Arg].Nulls == nil {
-		return c.counted.Constant(vector.IntValue(c.Type, 1), in.Len)
-	} else {
-		present := c.counted.NewMask(in.Len)
-		present.Fill(in.Len)
-		present.AndNot(in.Cols[c.Arg].Nulls)
-		c.view = *c.counted.Bools(present, nil, in.Len)
+	v := c.values(in, in.Len)
+	if c.Arg == NoArg || in.Cols[c.Arg].Nulls == nil {
+		return v
 	}
-	c.view.Type = c.Type
-	return &c.view
+	nulls := in.Cols[c.Arg].Nulls
+	if c.Func != Count {
+		v.Nulls = nulls
+		return v
+	}
+	present := c.counted.NewMask(in.Len)
+	present.Fill(in.Len)
+	present.AndNot(nulls)
+	v = c.counted.Bools(present, nil, in.Len)
+	v.Type = c.Type
+	return v
 }
 
 func (c *callState) isCount() bool { return MergeOf(c.Func) == SumCounts }
@@ -132,31 +131,61 @@ func (c *callState) isCount() bool { return MergeOf(c.Func) == SumCounts }
 func (s *states) update(g *grouping, in *vector.Batch) error {
 	for i := range s.calls {
 		c := &s.calls[i]
-		v := c.partial(in)
-		if err := c.update(g, v); err != nil {
-			return err
-		}
-		if !c.isCount() && (len(c.seen) > 0 || v.Nulls != nil) {
+		c.grow(g.groups)
+		rows, v := s.withoutNulls(c, g, in)
+		if !c.isCount() && (len(c.seen) > 0 || rows != g) {
 			if len(c.seen) == 0 {
 				c.seen = grown(s.account, c.seen, s.groups, 1)
 			}
 			c.seen = grown(s.account, c.seen, g.groups, 0)
-			markSeen(c.seen, g.groupIDs(), v.Nulls)
+			markSeen(c.seen, rows)
+		}
+		if rows.rows == 0 {
+			continue
+		}
+		if err := c.update(rows, v); err != nil {
+			return err
 		}
 	}
 	s.groups = g.groups
 	return nil
 }
 
-func markSeen(seen []uint8, ids []uint32, nulls vector.Mask) {
-	if nulls == nil {
-		for _, id := range ids {
+// withoutNulls returns the rows of in that a call adds up, as g itself if that is all, and their values.
+func (s *states) withoutNulls(c *callState, g *grouping, in *vector.Batch) (*grouping, *vector.Vector) {
+	if c.Arg == NoArg || !in.Cols[c.Arg].Nulls.Any() {
+		return g, c.values(in, in.Len)
+	}
+	present := s.mask.NewMask(in.Len)
+	present.Fill(in.Len)
+	present.AndNot(in.Cols[c.Arg].Nulls)
+	n := present.Count()
+	s.present.keep(g, present, n)
+	if c.Func == Count {
+		return &s.present, c.values(in, n)
+	}
+	return &s.present, s.values.Compress(c.values(in, in.Len), present, n)
+}
+
+// values returns the argument with its NULL mask left off, or for a count n ones.
+func (c *callState) values(in *vector.Batch, n int) *vector.Vector {
+	if c.Func == Count {
+		return c.counted.Constant(vector.IntValue(c.Type, 1), n)
+	}
+	c.view = *in.Cols[c.Arg]
+	c.view.Type, c.view.Nulls = c.Type, nil
+	return &c.view
+}
+
+func markSeen(seen []uint8, g *grouping) {
+	switch {
+	case g.rows == 0:
+	case len(g.starts) == 1:
+		seen[g.first] = 1
+	case len(seen) > 16*g.rows || bytes.IndexByte(seen, 0) >= 0:
+		for _, id := range g.groupIDs() {
 			seen[id] = 1
 		}
-		return
-	}
-	for i, id := range ids {
-		seen[id] |= uint8(^nulls[i>>6] >> (uint(i) & 63) & 1)
 	}
 }
 

@@ -39,17 +39,20 @@ func reachOf(v *vector.Vector) uint64 {
 	return r
 }
 
+func (s *exactSum) grow(groups int) {
+	if s.isWide {
+		s.wide = grown(s.account, s.wide, groups, vector.Int128{})
+	} else {
+		s.narrow = grown(s.account, s.narrow, groups, 0)
+	}
+}
+
 func (s *exactSum) update(g *grouping, v *vector.Vector) error {
 	reach := reachOf(v)
 	if !s.isWide && reach > math.MaxInt64-s.reach {
 		s.widen()
 	}
-	if s.isWide {
-		s.wide = grown(s.account, s.wide, g.groups, vector.Int128{})
-	} else {
-		s.reach += reach
-		s.narrow = grown(s.account, s.narrow, g.groups, 0)
-	}
+	s.reach += reach
 
 	if reach != math.MaxUint64 {
 		// The batch's own sums fit in 64 bits, so each group can be added to once.
@@ -67,14 +70,14 @@ func (s *exactSum) update(g *grouping, v *vector.Vector) error {
 		return s.addWide(g.groupIDs(), v)
 	}
 	sums, ids := s.narrow, g.groupIDs()
-	if v.IsConstant() && v.Nulls == nil {
+	if v.IsConstant() {
 		x := v.Base
 		for _, id := range ids {
 			sums[id] += x
 		}
 		return nil
 	}
-	for i, x := range s.ints(v, 0)[:len(ids)] {
+	for i, x := range s.scratch.Int64s(v)[:len(ids)] {
 		sums[ids[i]] += x
 	}
 	return nil
@@ -108,16 +111,14 @@ func addChecked(sum *vector.Int128, x vector.Int128) int64 {
 // total sums a batch on its own lanes where it can.
 func (s *exactSum) total(v *vector.Vector) int64 {
 	var offsets uint64
-	switch {
-	case v.Nulls != nil:
-		return int64(kernel.Sum(memory.Cast[uint64](s.ints(v, 0))))
-	case v.Width == 1:
+	switch v.Width {
+	case 1:
 		offsets = kernel.Sum(v.Data)
-	case v.Width == 2:
+	case 2:
 		offsets = kernel.Sum(vector.Lanes[uint16](v))
-	case v.Width == 4:
+	case 4:
 		offsets = kernel.Sum(vector.Lanes[uint32](v))
-	case v.Width == 8:
+	case 8:
 		offsets = kernel.Sum(vector.Lanes[uint64](v))
 	}
 	return int64(offsets) + v.Base*int64(v.Len)
@@ -125,7 +126,7 @@ func (s *exactSum) total(v *vector.Vector) int64 {
 
 // addRuns takes differences of a running total, which needs no branch at a run's end.
 func (s *exactSum) addRuns(g *grouping, v *vector.Vector) {
-	ints := s.ints(v, 0)
+	ints := s.scratch.Int64s(v)
 	s.prefix = memory.Resize(s.account, s.prefix, len(ints))
 	prefix, total := s.prefix[:len(ints)], int64(0)
 	for i, x := range ints {
@@ -143,8 +144,8 @@ func (s *exactSum) addRuns(g *grouping, v *vector.Vector) {
 
 func (s *exactSum) addMasked(masks []vector.Mask, v *vector.Vector) error {
 	var ints []int64
-	if !v.IsConstant() || v.Nulls != nil {
-		ints = s.ints(v, 0)
+	if !v.IsConstant() {
+		ints = s.scratch.Int64s(v)
 	}
 	for group, mask := range masks {
 		var sum int64
@@ -163,9 +164,7 @@ func (s *exactSum) addMasked(masks []vector.Mask, v *vector.Vector) error {
 func (s *exactSum) addWide(ids []uint32, v *vector.Vector) error {
 	var overflow int64
 	for i, x := range s.scratch.Int128s(v) {
-		if !v.Nulls.Has(i) {
-			overflow |= addChecked(&s.wide[ids[i]], x)
-		}
+		overflow |= addChecked(&s.wide[ids[i]], x)
 	}
 	if overflow < 0 {
 		return errSumOverflow
@@ -199,9 +198,10 @@ type floatSum struct {
 	sums []float64
 }
 
+func (s *floatSum) grow(groups int) { s.sums = grown(s.account, s.sums, groups, 0) }
+
 func (s *floatSum) update(g *grouping, v *vector.Vector) error {
-	s.sums = grown(s.account, s.sums, g.groups, 0)
-	encoded := s.ints(v, 0)
+	encoded := s.scratch.Int64s(v)
 	if len(g.starts) == 1 {
 		s.sums[g.first] += sumFloats(encoded)
 		return nil

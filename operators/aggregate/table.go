@@ -159,8 +159,9 @@ func (t *table) reindex(packable bool, rows int) {
 		t.kind, t.array = arrayIndex, memory.Alloc[uint32](a, 1<<width)
 		vector.Fill(t.array, noGroup)
 	default:
-		// An estimate may be far too high, so it is trusted only within the cache.
-		slots := keys.SlotsFor(max(t.groups()+t.groups()/2, min(t.expected, cachedGroups, quota/256)) + rows)
+		// An estimate may be far too high, so it is trusted only a few times past what has come true.
+		trusted := min(t.expected, max(cachedGroups, 4*t.groups()), quota/256)
+		slots := keys.SlotsFor(max(t.groups()+t.groups()/2, trusted) + rows)
 		t.kind, t.slots.IDBits = hashedIndex, uint(bits.Len(uint(slots-1)))
 		if width <= 64-int(t.slots.IDBits) {
 			t.kind = packedIndex

@@ -21,7 +21,6 @@ type verdict struct{ matched, unknown vector.Mask }
 type prober struct {
 	*output
 	*seeker
-	local *exec.Local
 
 	residual *expr.Filter
 	test     *expr.Projection
@@ -35,7 +34,7 @@ type prober struct {
 }
 
 func newProber(l *exec.Local, h *Spec, built *buildSummary, emit exec.Emit) *prober {
-	p := &prober{output: newOutput(l, h, built, emit), seeker: newSeeker(l), local: l}
+	p := &prober{output: newOutput(l, h, built, emit), seeker: newSeeker(l)}
 	conditions, both := h.Residual, slices.Concat(h.Probe.Columns, h.Build.Columns)
 	if len(conditions) > 0 {
 		p.residual = expr.NewFilter(conditions, both, l.Env())

@@ -11,6 +11,7 @@ import (
 // seeker is one driver's room for looking keys up in tables. What a method
 // returns is valid until its next call.
 type seeker struct {
+	local    *exec.Local
 	account  *memory.Account
 	probes   *keys.Probes
 	comparer *vector.Comparer
@@ -20,12 +21,13 @@ type seeker struct {
 	ours, theirs     vector.Buffer
 	skip, mask, same vector.Mask
 	own, heads       []uint32
+	byEntry          entryHeads
 }
 
 func newSeeker(l *exec.Local) *seeker {
 	a := l.Account
 	return &seeker{
-		account: a, probes: keys.NewProbes(l), comparer: vector.NewComparer(a),
+		local: l, account: a, probes: keys.NewProbes(l), comparer: vector.NewComparer(a),
 		ours: vector.Buffer{Account: a}, theirs: vector.Buffer{Account: a},
 	}
 }
@@ -100,6 +102,11 @@ func (s *seeker) prepare(t *table, key *vector.Batch) {
 func (s *seeker) seek(t *table, key *vector.Batch) (own, heads []uint32) {
 	if t.rows.Len == 0 {
 		return nil, nil
+	}
+	if t.kind == hashedIndex && len(key.Cols) == 1 {
+		if v := key.Cols[0]; v.Dict != nil && (v.Nulls == nil || !t.nullSafe[0]) && s.seekByEntry(t, v) {
+			return s.linked(s.heads, v.Nulls)
+		}
 	}
 	s.unmatchable(t, key)
 	if t.kind <= packedIndex {
