@@ -11,13 +11,15 @@ import (
 	"github.com/spillway/spillway/internal/sqltest"
 )
 
-// configurations force the rare paths. A record that one would make quadratic or slow opts out
-// with "skipif NAME"; a whole script does with "onlyif NAME" and "halt".
-var configurations = []struct {
+type configuration struct {
 	name      string
 	variables map[string]string
 	faults    compile.Faults
-}{
+}
+
+// configurations force the rare paths. A record that one would make quadratic or slow opts out
+// with "skipif NAME"; a whole script does with "onlyif NAME" and "halt".
+var configurations = []configuration{
 	{name: "default"},
 	{name: "tiny_batches", variables: map[string]string{"batch_size": "3", "pipeline_dop": "7"}},
 	{name: "one_driver", variables: map[string]string{"pipeline_dop": "1"}},
@@ -25,6 +27,13 @@ var configurations = []struct {
 	{name: "spill_zstd", variables: map[string]string{"spill_mode": "force", "spill_compression": "zstd"}},
 	{name: "spill_none", variables: map[string]string{"spill_mode": "force", "spill_compression": "none"}},
 	{name: "low_memory", variables: map[string]string{"query_mem_limit": "4MB"}},
+	{name: "least_memory", variables: map[string]string{"query_mem_limit": "1MB"}},
+	{name: "no_filters", variables: map[string]string{"enable_runtime_filter": "off", "enable_indexscan": "off"}},
+	{name: "shuffle", variables: map[string]string{"join_algorithm": "parallel_hash", "best_agg_plan": "2", "pipeline_dop": "3"}},
+	{name: "grace", variables: map[string]string{"join_algorithm": "grace_hash", "streaming_preaggregation_mode": "force_streaming"}},
+	{name: "sorting", variables: map[string]string{"join_algorithm": "partial_merge", "enable_hashagg": "off"}},
+	{name: "nested_loop", variables: map[string]string{"enable_nestloop": "on", "enable_hashjoin": "off"}},
+	{name: "plain", variables: map[string]string{"join_algorithm": "hash", "turbo_engine_version": "0", "cbo_enable_low_cardinality_optimize": "off"}},
 	{name: "colliding_hashes", faults: compile.Faults{CollideHashes: true}},
 }
 
