@@ -114,30 +114,35 @@ func (op *Project) source(i int) *expr.Column {
 // Removing a side's rows takes matches from the other side's. In an inner or semi
 // join those then vanish too. In any other they come out changed, as unmatched,
 // which is harmless only if the filter's maker drops them and nothing fails on them first.
+//
+// A side's unmatched rows have NULL for the other's keys, whatever their own. If
+// the maker wants those, the keys are not equal for its purpose.
 func (f probe) pushThroughJoin(n *Node, op *Join) bool {
 	probeAlone, buildAlone := op.Alone()
-	into := func(side int, otherAlone join.Alone) bool {
+	below := f
+	below.guarded = f.guarded || op.Kind == plan.Single || slices.ContainsFunc(op.Residual, expr.CanFail) || op.Test != nil && expr.CanFail(op.Test)
+	into := func(side int, ownAlone, otherAlone join.Alone) bool {
 		input := n.Inputs[side]
 		if keepsUnmatched(otherAlone) && (f.passesNulls || f.guarded || op.NullAwareKey) {
 			return false
 		}
-		return f.pushAs(input, func(c *expr.Column) *expr.Column {
+		return below.pushAs(input, func(c *expr.Column) *expr.Column {
 			if slices.Contains(input.Columns, c) {
 				return c
 			}
 			for _, key := range op.Keys {
-				if key.side(1-side) == c {
+				if key.side(1-side) == c && (!f.passesNulls || !keepsUnmatched(ownAlone)) {
 					return key.side(side)
 				}
 			}
 			return nil
 		})
 	}
-	built := !f.moving && into(1, probeAlone)
+	built := !f.moving && into(1, buildAlone, probeAlone)
 	if built && op.Kind == plan.Inner && len(op.Keys) == 1 && len(op.Filters) == 1 && f.isOn(op.Keys[0]) {
 		return true // the join's own filter passes it on
 	}
-	return into(0, buildAlone) || built
+	return into(0, probeAlone, buildAlone) || built
 }
 
 func (f probe) isOn(key JoinKey) bool {
