@@ -70,11 +70,11 @@ func (c *compiler) stream(n *physical.Node) *exec.Stream {
 		if op.Streaming {
 			return through(&aggregate.Stream{Spec: aggregateSpec(op, input)})
 		}
-		return after(hashAggregate(op, input, n.Rows))
+		return after(hashAggregate(op, n.Inputs[0], n.Rows))
 	case *physical.AggregateSets:
 		sets := &aggregate.Sets{Types: expr.Types(n.Columns)}
 		for _, set := range op.Sets {
-			sets.Sets = append(sets.Sets, aggregate.Set{Hash: hashAggregate(set.Aggregate, input, set.Rows), Places: places(n.Columns, set.Out)})
+			sets.Sets = append(sets.Sets, aggregate.Set{Hash: hashAggregate(set.Aggregate, n.Inputs[0], set.Rows), Places: places(n.Columns, set.Out)})
 		}
 		return after(sets)
 	case *physical.Sort:
@@ -192,10 +192,11 @@ func joinSpec(n *physical.Node, op *physical.Join) join.Spec {
 	return spec
 }
 
-func hashAggregate(op *physical.Aggregate, input []*expr.Column, rows float64) *aggregate.Hash {
+func hashAggregate(op *physical.Aggregate, input *physical.Node, rows float64) *aggregate.Hash {
 	return &aggregate.Hash{
-		Spec: aggregateSpec(op, input), Expected: estimate(rows), FirstPhase: op.FirstPhase,
-		Disjoint: op.Disjoint, Gathered: op.Gathered, Plain: op.Plain, Bitmap: op.Bitmap, Top: op.Top,
+		Spec: aggregateSpec(op, input.Columns), Expected: estimate(rows), ExpectedRows: estimate(input.Rows),
+		FirstPhase: op.FirstPhase,
+		Disjoint:   op.Disjoint, Gathered: op.Gathered, Plain: op.Plain, Bitmap: op.Bitmap, Top: op.Top,
 	}
 }
 

@@ -24,6 +24,8 @@ func (p FirstPhase) String() string { return [...]string{"adaptive", "group", "p
 const (
 	// cachedGroups is about how many groups stay in a core's cache.
 	cachedGroups = 1 << 15
+	// cachedSize is about a core's share of the last-level cache.
+	cachedSize = 6 << 20
 	// trialGroups is the table's size at which the first phase is first judged.
 	trialGroups = 1 << 16
 	// passRows is how many rows pass through for each one of a failed trial.
@@ -38,9 +40,9 @@ const (
 // or, if that outgrows the quota too, partitioned again by further bits.
 type Hash struct {
 	Spec
-	// Expected estimates the number of groups.
-	Expected   int
-	FirstPhase FirstPhase
+	// Expected and ExpectedRows estimate the number of groups, and of input rows.
+	Expected, ExpectedRows int
+	FirstPhase             FirstPhase
 	// Disjoint promises that no two drivers get the same key.
 	Disjoint bool
 	// Gathered merges in one driver, and partitions only for lack of memory.
@@ -128,7 +130,7 @@ func (c *collector) Push(in *vector.Batch) error {
 		return err
 	}
 	c.rows += in.Len
-	full := c.groups.outgrows(c.local.Quota())
+	full := c.groups.outgrows(c.local.Quota()) || c.outgrowsCache()
 	if c.FirstPhase == Adaptive && c.hasStoppedReducing(full) {
 		c.toPass, full = passRows*c.rows, true
 	}
@@ -136,6 +138,14 @@ func (c *collector) Push(in *vector.Batch) error {
 		return c.flush(manyGroups)
 	}
 	return nil
+}
+
+// outgrowsCache reports whether to empty a hash table just because it is past the
+// cache. Its misses are worth bearing only if each group will take several rows.
+func (c *collector) outgrowsCache() bool {
+	const rowsPerGroup = 4
+	return c.FirstPhase == Adaptive && c.groups.table.kind > arrayIndex && c.groups.size() > cachedSize &&
+		c.ExpectedRows/rowsPerGroup < c.Expected*c.local.Drivers()
 }
 
 // manyGroups sizes the partitions when the end of the input is not in sight.
