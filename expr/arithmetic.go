@@ -29,32 +29,17 @@ var (
 			return sum, (sum.Hi^a.Hi)&(sum.Hi^b.Hi) >= 0
 		},
 		kernel: kernel.Add,
-		floats: func(dst, a, b []int64) {
-			a, b = a[:len(dst)], b[:len(dst)]
-			for i := range dst {
-				dst[i] = vector.EncodeFloat(vector.DecodeFloat(a[i]) + vector.DecodeFloat(b[i]))
-			}
-		},
+		floats: kernel.AddFloats,
 	}
 	subtraction = ringOp{
 		checked: func(a, b vector.Int128) (vector.Int128, bool) { return addition.checked(a, b.Neg()) },
 		kernel:  kernel.Sub,
-		floats: func(dst, a, b []int64) {
-			a, b = a[:len(dst)], b[:len(dst)]
-			for i := range dst {
-				dst[i] = vector.EncodeFloat(vector.DecodeFloat(a[i]) - vector.DecodeFloat(b[i]))
-			}
-		},
+		floats:  kernel.SubFloats,
 	}
 	multiplication = ringOp{
 		checked: vector.Int128.Mul,
 		kernel:  kernel.Mul,
-		floats: func(dst, a, b []int64) {
-			a, b = a[:len(dst)], b[:len(dst)]
-			for i := range dst {
-				dst[i] = vector.EncodeFloat(vector.DecodeFloat(a[i]) * vector.DecodeFloat(b[i]))
-			}
-		},
+		floats:  kernel.MulFloats,
 	}
 )
 

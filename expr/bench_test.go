@@ -46,6 +46,13 @@ var workloads = [][2]string{
 	{"addMonth", "(date_add sent 1 'month')"},
 	{"toText", "(cast price varchar)"},
 	{"concat", "(concat mode '-' note)"},
+	{"upper", "(upper note)"},
+	{"substring", "(substring note 9 12)"},
+	{"likeAnchored", "(like note 'm%sh%a%')"},
+	{"likeCommon", "(like note '%er%a%')"},
+	{"likeAfterOthers", "(and (< rate 0.02) (not (like note '%lagoon%')))"},
+	{"flatLess", "(< note mode)"},
+	{"truncate", "(date_trunc 'week' sent)"},
 	{"wide", "(* (* price price) price)"},
 }
 

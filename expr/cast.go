@@ -5,6 +5,7 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/spillway/spillway/internal/kernel"
 	"github.com/spillway/spillway/vector"
 )
 
@@ -153,20 +154,12 @@ func castToBool(n *node) *vector.Vector {
 func castToDouble(n *node) *vector.Vector {
 	v, scale := n.args[0], int(n.args[0].Type.Scale)
 	out, dst := n.newInts(allInt64)
-	switch {
-	case !v.IsWide() && scale == 0:
-		for i, x := range n.ints(0)[:len(dst)] {
-			dst[i] = vector.EncodeFloat(float64(x))
-		}
-	case !v.IsWide() && v.Min >= -maxFloatInt && v.Max <= maxFloatInt && scale <= maxFloatScale:
-		unit := math.Pow10(scale)
-		for i, x := range n.ints(0)[:len(dst)] {
-			dst[i] = vector.EncodeFloat(float64(x) / unit)
-		}
-	default:
-		for i := range dst {
-			dst[i] = vector.EncodeFloat(decimalToFloat(v.Int128(i), scale))
-		}
+	if !v.IsWide() && (scale == 0 || v.Min >= -maxFloatInt && v.Max <= maxFloatInt && scale <= maxFloatScale) {
+		kernel.IntsToFloats(dst, n.ints(0), math.Pow10(scale))
+		return out
+	}
+	for i := range dst {
+		dst[i] = vector.EncodeFloat(decimalToFloat(v.Int128(i), scale))
 	}
 	return out
 }

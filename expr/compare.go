@@ -1,10 +1,11 @@
 package expr
 
 import (
-	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 
+	"github.com/spillway/spillway/internal/kernel"
 	"github.com/spillway/spillway/memory"
 	"github.com/spillway/spillway/vector"
 )
@@ -177,6 +178,17 @@ func (n *node) markLive(dst vector.Mask, passes func(row int) bool) {
 	}
 }
 
+// confirm cuts dst down to the active rows of a flat vector that pass.
+func (n *node) confirm(dst vector.Mask, v *vector.Vector, passes func(s []byte) bool) {
+	text := slices.Clip(v.Bytes)
+	dst.And(n.active)
+	for i := range dst.All() {
+		if !passes(text[v.Starts[i]:v.Ends[i]]) {
+			dst.Unset(i)
+		}
+	}
+}
+
 func compileComparison(c *compiler, call *Call, _ bool) testFunc {
 	return c.newNode(call, call.Args...).strictTest(func(n *node, dst vector.Mask) {
 		if call.Op == OpNe {
@@ -191,9 +203,11 @@ func compileComparison(c *compiler, call *Call, _ bool) testFunc {
 func (n *node) markComparison(dst vector.Mask, op Op) {
 	a, b := n.args[0], n.args[1]
 	switch {
-	case b.IsConstant():
+	case b.IsConstant() && a.IsFlat() && op == OpEq:
+		kernel.MatchAffix(dst, a.Spans(), b.Str(0), kernel.WholeRow)
+	case b.IsConstant() && !a.IsFlat():
 		n.markAgainstConstant(dst, op, 0)
-	case a.IsConstant():
+	case a.IsConstant() && !b.IsFlat():
 		n.markAgainstConstant(dst, op, 1)
 	case op == OpEq:
 		n.comparer.Equal(dst, a, b)
@@ -205,35 +219,20 @@ func (n *node) markComparison(dst vector.Mask, op Op) {
 	}
 }
 
-// markAgainstConstant compares the argument on that side with the other, a constant.
+// markAgainstConstant compares the argument on that side, which is not flat, with the other, a constant.
 func (n *node) markAgainstConstant(dst vector.Mask, op Op, side int) {
 	v, constant := n.args[side], n.args[1-side]
 	if !v.Type.IsString() {
 		markRange(dst, v, satisfying(op, side, vector.Wide(constant.Base)))
 		return
 	}
-	limit := constant.Str(0)
-	switch {
-	case v.Dict != nil:
-		code, found := v.Dict.Search(limit)
-		switch {
-		case found:
-			markRange(dst, v, satisfying(op, side, vector.Wide(int64(code))))
-		case op == OpEq:
-			clear(dst)
-		default: // the constant lies just below that code
-			markRange(dst, v, satisfying([]Op{OpLt, OpLe}[side], side, vector.Wide(int64(code))))
-		}
+	switch code, found := v.Dict.Search(constant.Str(0)); {
+	case found:
+		markRange(dst, v, satisfying(op, side, vector.Wide(int64(code))))
 	case op == OpEq:
-		if !markAffix(dst, v, limit, wholeRow) {
-			n.confirm(dst, v, func(s []byte) bool { return bytes.Equal(s, limit) })
-		}
-	default:
-		orders := satisfying(op, side, vector.Int128{}).clamp()
-		n.markLive(dst, func(i int) bool {
-			order := int64(bytes.Compare(v.Bytes[v.Starts[i]:v.Ends[i]], limit))
-			return orders.Min <= order && order <= orders.Max
-		})
+		clear(dst)
+	default: // the constant lies just below that code
+		markRange(dst, v, satisfying([]Op{OpLt, OpLe}[side], side, vector.Wide(int64(code))))
 	}
 }
 

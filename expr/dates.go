@@ -3,6 +3,8 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"math"
+	"math/bits"
 	"sync"
 	"time"
 
@@ -64,7 +66,7 @@ func init() {
 			name: opDateDiff, arity: exactly(2), bind: takes(bigintType, asDay),
 			reach: subtraction.reach, cost: costVector, value: strict(subtraction.compute),
 		},
-		function{name: "date_trunc", arity: exactly(2), bind: bindDateTrunc, cost: costRow, value: compileDateTrunc},
+		function{name: "date_trunc", arity: exactly(2), bind: bindDateTrunc, cost: costLoop, value: compileDateTrunc},
 	)
 }
 
@@ -288,9 +290,36 @@ func compileDateTrunc(c *compiler, call *Call) valueFunc {
 			return startOf(month-month%u.months) * day
 		}
 	}
+	valid := rangeOfType(call.typ).clamp()
+	compute := func(n *node) *vector.Vector {
+		ints := n.ints(0)
+		seen := observe(ints)
+		bounds := vector.Bounds{Min: truncate(seen.Min), Max: truncate(seen.Max)}
+		switch {
+		case !valid.Contains(seen):
+		case bounds.Min == bounds.Max: // as is usual in a log
+			return n.out.Constant(vector.IntValue(call.typ, bounds.Min), n.rows)
+		case u.months == 0:
+			out, dst := n.newInts(bounds)
+			roundDown(dst, ints, bounds.Min, uint64(ticks))
+			return out
+		}
+		return n.mapInts(truncate)
+	}
 	n := c.newNode(call, call.Args[1])
 	return func(active vector.Mask) *vector.Vector {
 		n.load(active)
-		return n.finish(n.mapInts(truncate))
+		return n.finish(compute(n))
+	}
+}
+
+// roundDown rounds integers that are not below origin to whole steps from it.
+func roundDown(dst, src []int64, origin int64, step uint64) {
+	reciprocal := math.MaxUint64 / step
+	for i, x := range src[:len(dst)] {
+		// The quotient may be one too low, which leaves a step in the remainder.
+		quo, _ := bits.Mul64(uint64(x-origin), reciprocal)
+		rem := int64(uint64(x-origin) - (quo+1)*step)
+		dst[i] = x - rem - rem>>63&int64(step)
 	}
 }

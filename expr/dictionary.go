@@ -13,7 +13,10 @@ const (
 	entriesPerRow   = 2    // a dictionary is evaluated once it has at most this many for each row seen
 	smallDictionary = 256  // or this many in all
 	maxRemembered   = 8    // dictionaries for one expression
-	maxEntryBytes   = 64 << 20
+	// Every driver has its own tables, and a larger one would miss the cache as the entries do.
+	maxEntryBytes = 16 << 20
+	// Strings must be sorted into a new dictionary. For more than a few, that waits for this many rows an entry.
+	fewToSort, rowsPerSorted = 16 << 10, 8
 )
 
 // textColumnOf returns the string column that e is a function of, if there is one.
@@ -45,6 +48,7 @@ type entryCache[T any] struct {
 	place        int
 	col          [1]*vector.Vector
 	entries      vector.Buffer
+	sorts        bool // the results are strings
 	// compute returns the results for a dictionary and their size, or nil.
 	compute func(*vector.Dictionary) (*T, int)
 	memos   []memo[T] // the latest first
@@ -63,7 +67,7 @@ func newEntryCache[T any](c *compiler, call *Call) (*entryCache[T], *compiler) {
 	inner := newCompiler(c.workspace, []*Column{call.column}, call)
 	inner.perEntry = true
 	cache := &entryCache[T]{outer: c.program, inner: inner.program, place: placeOf(c.places, call.column)}
-	cache.entries.Account = c.Account
+	cache.entries.Account, cache.sorts = c.Account, call.typ.IsString()
 	return cache, inner
 }
 
@@ -73,8 +77,10 @@ func (c *entryCache[T]) lookup(active vector.Mask) (*vector.Vector, *T) {
 	v := c.outer.cols[c.place]
 	if v.Dict != nil && c.outer.err == nil {
 		m := c.memoOf(v.Dict)
-		m.rows += v.Len
-		if !m.tried && v.Dict.Len() <= max(entriesPerRow*m.rows, smallDictionary) {
+		if !m.tried {
+			m.rows += active.Count()
+		}
+		if !m.tried && c.pays(v.Dict.Len(), m.rows) {
 			results, size := c.compute(v.Dict)
 			if c.outer.err == nil && results != nil && c.outer.Account.Reserve(int64(size)) == nil {
 				m.results, m.size = results, int64(size)
@@ -88,6 +94,14 @@ func (c *entryCache[T]) lookup(active vector.Mask) (*vector.Vector, *T) {
 	}
 	c.start(v, active)
 	return v, nil
+}
+
+// pays reports whether so many rows have been evaluated that the entries would cost about as much.
+func (c *entryCache[T]) pays(entries, rows int) bool {
+	if c.sorts && entries > fewToSort {
+		return rows >= rowsPerSorted*entries
+	}
+	return entries <= max(entriesPerRow*rows, smallDictionary)
 }
 
 func (c *entryCache[T]) start(v *vector.Vector, active vector.Mask) vector.Mask {
@@ -209,7 +223,13 @@ func (c *compiler) valueByEntry(call *Call) valueFunc {
 			if call.typ.IsString() {
 				v = p.scratch[0].Flat(v)
 			}
-			if size := results.Size() + v.Size(); size > maxEntryBytes || account.Check(2*int64(size)) != nil {
+			// The entries so far show early whether all would take too much.
+			done := from + v.Len
+			size := results.Size() + max(v.Size(), 8*v.Len)
+			if cache.sorts {
+				size += done * vector.SortBytesPerRow
+			}
+			if size/done*dict.Len() > maxEntryBytes || account.Check(2*int64(size)) != nil {
 				return nil, 0
 			}
 			results.Append(v)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/spillway/spillway/internal/kernel"
 	"github.com/spillway/spillway/vector"
 )
 
@@ -107,10 +108,7 @@ func (n *node) divideRows(f func(a, b vector.Int128) (vector.Int128, error)) *ve
 func divide(n *node) *vector.Vector {
 	if n.call.typ.IsFloat() {
 		out, dst := n.newInts(allInt64)
-		a, b := n.ints(0)[:len(dst)], n.divisors()[:len(dst)]
-		for i := range dst {
-			dst[i] = vector.EncodeFloat(vector.DecodeFloat(a[i]) / vector.DecodeFloat(b[i]))
-		}
+		kernel.DivFloats(dst, n.ints(0), n.divisors())
 		return out
 	}
 	shift := dividendShift(n.call)

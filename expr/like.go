@@ -37,16 +37,14 @@ func compileLike(c *compiler, call *Call, _ bool) testFunc {
 			return
 		}
 		p.set(patterns.Str(0))
-		switch dense := 4*n.active.Count() >= n.rows; {
-		case dense && len(p.affix) > 0:
-			if !markAffix(dst, v, p.affix, p.anchor) || !p.isPlain() {
-				n.confirm(dst, v, p.matches)
-			}
-		case dense && len(p.needles) > 0 && v.IsContiguous():
-			p.search(dst, v, n.active)
-		default:
-			dst.Fill(n.rows)
+		live := n.live()
+		if p.screen(dst, v, live) && p.isPlain() {
+			return
+		}
+		if dst.And(live); p.hasUnderscore() {
 			n.confirm(dst, v, p.matches)
+		} else {
+			p.sift(dst, newSieve(n.workspace, dst, v))
 		}
 	})
 }
@@ -59,7 +57,7 @@ type pattern struct {
 	segments       []segment
 	// Every match has the affix at that anchor or, if there is none, all needles somewhere.
 	affix   []byte
-	anchor  anchor
+	anchor  kernel.Anchor
 	needles []needle
 
 	pieces   []piece
@@ -81,6 +79,8 @@ type needle struct {
 	text       []byte
 	rows, hits int
 }
+
+func (n *needle) hitRate() float64 { return float64(n.hits) / float64(n.rows+1) }
 
 // set makes p the pattern that source spells, reusing its memory.
 func (p *pattern) set(source []byte) {
@@ -129,15 +129,19 @@ func (p *pattern) set(source []byte) {
 // isPlain reports whether the pattern is one text and perhaps % signs around it.
 func (p *pattern) isPlain() bool { return len(p.pieces) == 1 && p.pieces[0].skip == 0 }
 
+func (p *pattern) hasUnderscore() bool {
+	return slices.ContainsFunc(p.pieces, func(piece piece) bool { return piece.skip > 0 })
+}
+
 // classify picks the text that rules out rows soonest.
 func (p *pattern) classify() {
 	switch first, last := p.segments[0].pieces, p.segments[len(p.segments)-1].pieces; {
 	case p.isPlain() && len(p.segments) == 1:
-		p.affix, p.anchor = first[0].text, wholeRow
+		p.affix, p.anchor = first[0].text, kernel.WholeRow
 	case len(first) > 0 && first[0].skip == 0:
-		p.affix, p.anchor = first[0].text, rowStart
+		p.affix, p.anchor = first[0].text, kernel.RowStart
 	case len(last) > 0 && len(last[len(last)-1].text) > 0:
-		p.affix, p.anchor = last[len(last)-1].text, rowEnd
+		p.affix, p.anchor = last[len(last)-1].text, kernel.RowEnd
 	default:
 		const most = 4
 		p.affix = nil
@@ -151,27 +155,46 @@ func (p *pattern) classify() {
 	}
 }
 
-// search marks the active rows that match, in a vector whose rows lie back to
-// back. It scans all their text for one needle, the one with the fewest hits so
-// far, and looks only at the rows that hold it.
-func (p *pattern) search(dst vector.Mask, v *vector.Vector, active vector.Mask) {
-	rarest := &p.needles[0]
-	for i := range p.needles {
-		if n := &p.needles[i]; float64(n.hits)/float64(n.rows+1) < float64(rarest.hits)/float64(rarest.rows+1) {
-			rarest = n
+// screen sets dst to the rows of a flat vector that have the affix or the rarest needle.
+// If too few rows are live for that to pay, it sets all and reports false.
+func (p *pattern) screen(dst vector.Mask, v *vector.Vector, live vector.Mask) bool {
+	// A search spends about this many times more on a hit than a sieve does on a row.
+	const hitCost = 4
+	share := float64(live.Count()) / float64(v.Len)
+	switch {
+	case share < 0.25:
+	case len(p.affix) > 0:
+		kernel.MatchAffix(dst, v.Spans(), p.affix, p.anchor)
+		return true
+	case len(p.needles) > 0 && v.IsContiguous():
+		rarest := &p.needles[0]
+		for i := range p.needles {
+			if p.needles[i].hitRate() < rarest.hitRate() {
+				rarest = &p.needles[i]
+			}
+		}
+		if hitCost*rarest.hitRate() < share {
+			rarest.search(dst, v)
+			return true
 		}
 	}
-	rarest.rows += v.Len
+	dst.Fill(v.Len)
+	return false
+}
+
+// search marks the rows that hold the needle, in a vector whose rows lie back to
+// back, by scanning all their text at once.
+func (n *needle) search(dst vector.Mask, v *vector.Vector) {
+	n.rows += v.Len
 	clear(dst)
 	starts, ends := v.Starts, v.Ends
 	text := slices.Clip(v.Bytes[:ends[len(ends)-1]])
-	plain := p.isPlain()
 	for row := 0; row < len(ends); row++ {
-		at := kernel.Index(text[starts[row]:], rarest.text)
+		at := kernel.Index(text[starts[row]:], n.text)
 		if at < 0 {
 			return
 		}
-		rarest.hits++
+		n.hits++
 		at += int(starts[row])
 		for row+8 < len(ends) && int(ends[row+8]) <= at {
 			row += 8
@@ -179,10 +202,35 @@ func (p *pattern) search(dst vector.Mask, v *vector.Vector, active vector.Mask) 
 		for int(ends[row]) <= at {
 			row++
 		}
-		if at+len(rarest.text) <= int(ends[row]) && active.Has(row) && (plain || p.matches(text[starts[row]:ends[row]])) {
+		if at+len(n.text) <= int(ends[row]) {
 			dst.Set(row)
 		}
 	}
+}
+
+// sift is matches for all rows of s at once, and a pattern without underscores. It sets dst to those that match.
+func (p *pattern) sift(dst vector.Mask, s sieve) {
+	if last := len(p.segments) - 1; last == 0 {
+		s.cutAffix(p.segments[0].text(), kernel.WholeRow)
+	} else {
+		s.cutAffix(p.segments[0].text(), kernel.RowStart)
+		s.cutAffix(p.segments[last].text(), kernel.RowEnd)
+		for i := 1; i < last && len(s.rows) > 0; i++ {
+			s.cutThrough(p.segments[i].text())
+		}
+	}
+	clear(dst)
+	for _, row := range s.rows {
+		dst.Set(int(row))
+	}
+}
+
+// text returns all of a segment that has no underscores.
+func (g *segment) text() []byte {
+	if len(g.pieces) == 0 {
+		return nil
+	}
+	return g.pieces[0].text
 }
 
 func (p *pattern) matches(s []byte) bool {

@@ -41,6 +41,7 @@ type node struct {
 	out      vector.Buffer
 	view     vector.Vector
 	text     *vector.Builder
+	offsets  []uint32
 	granted  int // bytes of text that the account has agreed to
 }
 
@@ -216,10 +217,7 @@ func (n *node) numbers(f func(row int) (vector.Int128, error)) *vector.Vector {
 
 // texts computes each live row of a string result. Unless it fails, f calls room or emit once.
 func (n *node) texts(f func(row int) error) *vector.Vector {
-	if n.text == nil {
-		n.text = vector.NewBuilder(n.call.typ, n.Account)
-	}
-	n.text.Reset()
+	n.resetText()
 	padTo := func(rows int) {
 		for n.text.Len() < rows {
 			n.text.AppendRoom(0)
@@ -233,6 +231,13 @@ func (n *node) texts(f func(row int) error) *vector.Vector {
 	}
 	padTo(n.rows)
 	return n.text.Vector()
+}
+
+func (n *node) resetText() {
+	if n.text == nil {
+		n.text = vector.NewBuilder(n.call.typ, n.Account)
+	}
+	n.text.Reset()
 }
 
 // room adds a row of size bytes to the result, for the caller to fill.

@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/spillway/spillway/internal/kernel"
+	"github.com/spillway/spillway/memory"
 	"github.com/spillway/spillway/vector"
 )
 
@@ -28,8 +30,8 @@ func init() {
 		function{name: "trim", arity: arity{1, 2}, bind: texts, cost: costLoop, value: strict(trim(true, true))},
 		function{name: "ltrim", arity: arity{1, 2}, bind: texts, cost: costLoop, value: strict(trim(true, false))},
 		function{name: "rtrim", arity: arity{1, 2}, bind: texts, cost: costLoop, value: strict(trim(false, true))},
-		function{name: "upper", aliases: []Op{"ucase"}, arity: exactly(1), bind: texts, cost: costRow, value: strict(changeCase(unicode.ToUpper))},
-		function{name: "lower", aliases: []Op{"lcase"}, arity: exactly(1), bind: texts, cost: costRow, value: strict(changeCase(unicode.ToLower))},
+		function{name: "upper", aliases: []Op{"ucase"}, arity: exactly(1), bind: texts, cost: costRow, value: strict(changeCase(unicode.ToUpper, 'a'))},
+		function{name: "lower", aliases: []Op{"lcase"}, arity: exactly(1), bind: texts, cost: costRow, value: strict(changeCase(unicode.ToLower, 'A'))},
 		function{name: "concat", aliases: []Op{"||"}, arity: atLeast(1), bind: bindConcat, cost: costRow, value: strict(concat)},
 		function{name: "replace", arity: exactly(3), bind: texts, cost: costRow, value: strict(replace)},
 		function{name: "reverse", arity: exactly(1), bind: texts, cost: costRow, value: strict(reverse)},
@@ -41,17 +43,21 @@ func init() {
 			reach: measure, cost: costRow, value: strict(locate),
 		},
 		function{name: "instr", arity: exactly(2), bind: func(_ Op, args []Expr) (Expr, error) { return Apply("locate", args[1], args[0]) }},
-		textTest("starts_with", bytes.HasPrefix),
-		textTest("ends_with", bytes.HasSuffix),
+		textTest("starts_with", kernel.RowStart, bytes.HasPrefix),
+		textTest("ends_with", kernel.RowEnd, bytes.HasSuffix),
 	)
 }
 
-func textTest(name Op, passes func(s, t []byte) bool) function {
+func textTest(name Op, at kernel.Anchor, passes func(s, t []byte) bool) function {
 	return function{
 		name: name, arity: exactly(2), bind: takes(boolType, asBytes), cost: costLoop,
 		test: func(c *compiler, call *Call, _ bool) testFunc {
 			return c.newNode(call, call.Args...).strictTest(func(n *node, dst vector.Mask) {
-				n.markLive(dst, func(i int) bool { return passes(n.args[0].Str(i), n.args[1].Str(i)) })
+				if v, affix := n.args[0], n.args[1]; affix.IsConstant() {
+					kernel.MatchAffix(dst, n.scratch[0].Spans(v), affix.Str(0), at)
+				} else {
+					n.markLive(dst, func(i int) bool { return passes(v.Str(i), affix.Str(i)) })
+				}
 			})
 		},
 	}
@@ -153,19 +159,27 @@ func (n *node) cutChars(skip, count int64) *vector.Vector {
 		from = skipChars(s, skip)
 		return from, from + skipChars(s[from:], count)
 	}
-	if count < 0 || count > 8 || skip > 8-count {
+	// If the bytes up to the last cut are ASCII, they can stand for characters.
+	const maxChecked = 64
+	count = min(max(count, 0), math.MaxUint32)
+	checked := min(skip, math.MaxUint32)
+	if count < math.MaxUint32 {
+		checked += count
+	}
+	if checked > maxChecked {
 		return n.cut(part)
 	}
-	// One word shows whether bytes can stand for characters.
 	v := n.scratch[0].Flat(n.args[0])
 	text := slices.Clip(v.Bytes)
 	out := n.out.NewSpans(v.Type, n.rows, text)
 	ends, outStarts, outEnds := v.Ends[:len(v.Starts)], out.Starts[:len(v.Starts)], out.Ends[:len(v.Starts)]
+	// Whole words are read, even past a row's end, so that no branch depends on its length.
+	window := int(checked+7) &^ 7
 	for i, start := range v.Starts {
-		s := text[start:ends[i]]
-		from, to := min(int(skip), len(s)), min(int(skip+count), len(s))
-		if cap(s) < 8 || binary.LittleEndian.Uint64(s[:8])&highBits != 0 {
-			from, to = part(s, i)
+		size := int(ends[i] - start)
+		from, to := min(int(skip), size), min(int(skip+count), size)
+		if rest := text[start:]; len(rest) < window || !isASCII(rest[:window]) {
+			from, to = part(rest[:size], i)
 		}
 		outStarts[i], outEnds[i] = start+uint32(from), start+uint32(to)
 	}
@@ -237,24 +251,43 @@ func trim(leading, trailing bool) body {
 	}
 }
 
-func changeCase(change func(rune) rune) body {
-	var ascii [256]byte
-	for c := range utf8.RuneSelf {
-		ascii[c] = byte(change(rune(c)))
-	}
+// changeCase applies change, which in ASCII affects the 26 letters from first on.
+func changeCase(change func(rune) rune, first byte) body {
 	return func(n *node) *vector.Vector {
+		if out := n.joinArgs(); out != nil && flipCase(out.Bytes, first) {
+			return out
+		}
 		return n.texts(func(i int) error {
 			s := n.args[0].Str(i)
 			if !isASCII(s) {
 				return n.emit(bytes.Map(change, s))
 			}
 			dst, err := n.roomForCopy(len(s))
-			for j := range dst {
-				dst[j] = ascii[s[j]]
-			}
+			copy(dst, s)
+			flipCase(dst, first)
 			return err
 		})
 	}
+}
+
+// flipCase changes the case of the 26 letters from first on. Unless s is ASCII it
+// reports false, and leaves nothing of use.
+func flipCase(s []byte, first byte) bool {
+	const eachByte = 0x0101010101010101
+	// Adding these carries into a byte's high bit from the first letter on, and past the last.
+	fromFirst, pastLast := uint64(0x80-first)*eachByte, uint64(0x80-first-26)*eachByte
+	flipped := func(x uint64) uint64 { return x ^ (x+fromFirst)&^(x+pastLast)&highBits>>2 }
+	var seen uint64
+	for ; len(s) >= 8; s = s[8:] {
+		word := binary.LittleEndian.Uint64(s)
+		seen |= word
+		binary.LittleEndian.PutUint64(s, flipped(word))
+	}
+	for i, c := range s {
+		seen |= uint64(c)
+		s[i] = byte(flipped(uint64(c)))
+	}
+	return seen&highBits == 0
 }
 
 func isASCII(s []byte) bool {
@@ -278,7 +311,46 @@ func bindConcat(op Op, args []Expr) (Expr, error) {
 	return takes(t, asBytes)(op, args)
 }
 
+// joinArgs concatenates the arguments a column at a time, in all rows, into text
+// that the caller may change. It returns nil if few rows are live or the text is
+// large: going row by row then does less, and blames the right row for an error.
+func (n *node) joinArgs() *vector.Vector {
+	if 8*n.live().Count() < n.rows {
+		return nil
+	}
+	n.offsets = memory.Resize(n.Account, n.offsets, n.rows+1)
+	clear(n.offsets)
+	ends, size := n.offsets[1:], 0
+	for _, v := range n.args {
+		spans := n.scratch[0].Spans(v)
+		kernel.AddSizes(ends, spans)
+		size += spans.Size()
+	}
+	n.resetText()
+	if size > n.maxText {
+		return nil
+	}
+	text, err := n.roomForCopy(size)
+	if err != nil {
+		return nil
+	}
+	// Each row starts out empty in its place, and grows to meet the next.
+	var at uint32
+	for i, size := range ends {
+		ends[i] = at
+		at += size
+	}
+	for _, v := range n.args {
+		kernel.AppendSpans(text, ends, n.scratch[0].Spans(v))
+	}
+	n.view = vector.FlatVector(n.call.typ, n.offsets, text)
+	return &n.view
+}
+
 func concat(n *node) *vector.Vector {
+	if out := n.joinArgs(); out != nil {
+		return out
+	}
 	return n.texts(func(i int) error {
 		size := 0
 		for _, v := range n.args {

@@ -27,16 +27,11 @@ func (c *Comparer) Equal(dst Mask, a, b *Vector) {
 		kernel.Equal(dst, c.left.Int64s(a), c.right.Int64s(b))
 		return
 	}
-	clear(dst)
 	if a.Type.IsString() {
-		a, b = c.left.Flat(a), c.right.Flat(b)
-		for i, start := range a.Starts {
-			if string(a.Bytes[start:a.Ends[i]]) == string(b.Bytes[b.Starts[i]:b.Ends[i]]) {
-				dst.Set(i)
-			}
-		}
+		kernel.EqualSpans(dst, c.left.Spans(a), c.right.Spans(b))
 		return
 	}
+	clear(dst)
 	right := c.right.Int128s(b)
 	for i, x := range c.left.Int128s(a) {
 		if x == right[i] {
@@ -51,10 +46,11 @@ func (c *Comparer) Less(dst Mask, a, b *Vector) {
 		kernel.Less(dst, c.left.Int64s(a), c.right.Int64s(b))
 		return
 	}
-	clear(dst)
 	if a.Type.IsString() {
-		a, b = c.left.Flat(a), c.right.Flat(b)
+		kernel.LessSpans(dst, c.left.Spans(a), c.right.Spans(b))
+		return
 	}
+	clear(dst)
 	for i := range a.Len {
 		if CompareRows(a, i, b, i) < 0 {
 			dst.Set(i)

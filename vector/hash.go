@@ -1,8 +1,6 @@
 package vector
 
 import (
-	"github.com/zeebo/xxh3"
-
 	"github.com/spillway/spillway/internal/kernel"
 	"github.com/spillway/spillway/memory"
 )
@@ -60,8 +58,4 @@ func (h *Hasher) hashColumn(dst []uint64, v *Vector) {
 	}
 }
 
-func hashStrings(dst []uint64, v *Vector) {
-	for i, start := range v.Starts {
-		dst[i] = xxh3.Hash(v.Bytes[start:v.Ends[i]])
-	}
-}
+func hashStrings(dst []uint64, v *Vector) { kernel.HashSpans(dst, v.Spans()) }

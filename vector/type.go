@@ -2,7 +2,8 @@ package vector
 
 import (
 	"fmt"
-	"math"
+
+	"github.com/spillway/spillway/internal/kernel"
 )
 
 // Kind is a SQL type without its parameters.
@@ -76,24 +77,11 @@ type Field struct {
 	Type Type
 }
 
-// encodedNaN is the one NaN, which is above +Inf.
-const encodedNaN = 0x7FF8000000000000
-
 // EncodeFloat returns the integer that stands for f in a vector. These integers
 // order as SQL orders floats: both zeros are one value, and so are all NaNs,
 // above every number. Comparisons, keys, sorts, filters and statistics therefore
 // need no code for floats, and cannot disagree about them.
-func EncodeFloat(f float64) int64 {
-	if f != f {
-		return encodedNaN
-	}
-	bits := int64(math.Float64bits(f))
-	sign := bits >> 63
-	return (bits&math.MaxInt64 ^ sign) - sign
-}
+func EncodeFloat(f float64) int64 { return kernel.EncodeFloat(f) }
 
 // DecodeFloat undoes EncodeFloat.
-func DecodeFloat(x int64) float64 {
-	sign := x >> 63
-	return math.Float64frombits(uint64((x^sign)-sign) | uint64(sign)<<63)
-}
+func DecodeFloat(x int64) float64 { return kernel.DecodeFloat(x) }

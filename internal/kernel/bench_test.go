@@ -22,6 +22,7 @@ func BenchmarkKernels(b *testing.B) {
 	hashes, words, rows := below[uint64](r, benchRows, 1<<64-1), make([]uint64, benchRows), make([]uint32, benchRows)
 	filter, half := below[uint64](r, 1<<14, 1<<64-1), masks(r, 50)
 	text, needle := below[byte](r, benchRows, 20), []byte{1, 2, 3, 4, 5, 6, 7}
+	floats := tabulate(benchRows, func(int) int64 { return EncodeFloat(r.NormFloat64()) })
 	hits := slices.Clone(text)
 	for at := 0; at < benchRows-len(needle); at += 100 + r.IntN(400) {
 		copy(hits[at:], needle)
@@ -37,6 +38,9 @@ func BenchmarkKernels(b *testing.B) {
 		{"Affine", func() { Affine(z, x, 100, 1) }},
 		{"Blend", func() { Blend(z, x, half()) }},
 		{"SumMasked", func() { SumMasked(x, half()) }},
+		{"MulFloats", func() { MulFloats(z, floats, floats) }},
+		{"SumFloats", func() { SumFloats(floats) }},
+		{"SumFloatsMasked", func() { SumFloatsMasked(floats, half()) }},
 		{"Hash", func() { Hash(words, x) }},
 		{"Combine", func() { Combine(words, hashes) }},
 		{"BloomAdd", func() { BloomAdd(filter, hashes) }},

@@ -380,3 +380,174 @@ func indexSIMD(haystack *byte, n int, needle *byte, size int) (done int, at int)
 	}
 	return
 }
+
+func equalSpansSIMD(dst *byte, n int, aStarts, aEnds, aText *byte, aFar bool, bStarts, bEnds, bText *byte, bFar bool) (done int) {
+	switch {
+	case n < 1:
+	case level == avx512:
+		return equalSpansAVX512(dst, n, aStarts, aEnds, aText, aFar, bStarts, bEnds, bText, bFar)
+	}
+	return
+}
+
+func lessSpansSIMD(dst *byte, n int, aStarts, aEnds, aText *byte, aFar bool, bStarts, bEnds, bText *byte, bFar bool) (done int) {
+	switch {
+	case n < 1:
+	case level == avx512:
+		return lessSpansAVX512(dst, n, aStarts, aEnds, aText, aFar, bStarts, bEnds, bText, bFar)
+	}
+	return
+}
+
+func packSpansSIMD(dst, ends *byte, first uint64, n int, srcStarts, srcEnds, srcText *byte, srcFar bool) (done int) {
+	switch {
+	case n < 1:
+	case level == avx512:
+		return packSpansAVX512(dst, ends, first, n, srcStarts, srcEnds, srcText, srcFar)
+	}
+	return
+}
+
+func appendSpansSIMD(dst, ends *byte, n int, srcStarts, srcEnds, srcText *byte, srcFar bool) (done int) {
+	switch {
+	case n < 1:
+	case level == avx512:
+		return appendSpansAVX512(dst, ends, n, srcStarts, srcEnds, srcText, srcFar)
+	}
+	return
+}
+
+func addSizesSIMD(dst, starts, ends *byte, n int) (done int) {
+	switch {
+	case n < 64:
+	case level == avx512:
+		return addSizesAVX512(dst, starts, ends, n)
+	case level == avx2:
+		return addSizesAVX2(dst, starts, ends, n)
+	}
+	return
+}
+
+func digestSpansSIMD(dst, keys *byte, sizeKey uint64, n int, srcStarts, srcEnds, srcText *byte, srcFar bool) (done int, longest int) {
+	switch {
+	case n < 8:
+	case level == avx512:
+		return digestSpansAVX512(dst, keys, sizeKey, n, srcStarts, srcEnds, srcText, srcFar)
+	}
+	return
+}
+
+func matchAffixSIMD(dst, affix, anchors *byte, size, back, slack, n int, srcStarts, srcEnds, srcText *byte, srcFar bool) (done int) {
+	switch {
+	case n < 1:
+	case level == avx512:
+		return matchAffixAVX512(dst, affix, anchors, size, back, slack, n, srcStarts, srcEnds, srcText, srcFar)
+	}
+	return
+}
+
+func cutThroughSIMD(dst, needle *byte, size, n int, srcStarts, srcEnds, srcText *byte, srcFar bool) (done int) {
+	switch {
+	case n < 1:
+	case level == avx512:
+		return cutThroughAVX512(dst, needle, size, n, srcStarts, srcEnds, srcText, srcFar)
+	}
+	return
+}
+
+func decodeFloatsSIMD(dst, src *byte, n int) (done int) {
+	switch {
+	case n < 64:
+	case level == avx512:
+		return decodeFloatsAVX512(dst, src, n)
+	case level == avx2:
+		return decodeFloatsAVX2(dst, src, n)
+	}
+	return
+}
+
+func encodeFloatsSIMD(dst, src *byte, n int) (done int) {
+	switch {
+	case n < 64:
+	case level == avx512:
+		return encodeFloatsAVX512(dst, src, n)
+	case level == avx2:
+		return encodeFloatsAVX2(dst, src, n)
+	}
+	return
+}
+
+func intsToFloatsSIMD(dst, src *byte, n int, unit float64) (done int) {
+	switch {
+	case n < 64:
+	case level == avx512:
+		return intsToFloatsAVX512(dst, src, n, unit)
+	}
+	return
+}
+
+func addFloatsSIMD(dst, a, b *byte, n int) (done int) {
+	switch {
+	case n < 64:
+	case level == avx512:
+		return addFloatsAVX512(dst, a, b, n)
+	case level == avx2:
+		return addFloatsAVX2(dst, a, b, n)
+	}
+	return
+}
+
+func subFloatsSIMD(dst, a, b *byte, n int) (done int) {
+	switch {
+	case n < 64:
+	case level == avx512:
+		return subFloatsAVX512(dst, a, b, n)
+	case level == avx2:
+		return subFloatsAVX2(dst, a, b, n)
+	}
+	return
+}
+
+func mulFloatsSIMD(dst, a, b *byte, n int) (done int) {
+	switch {
+	case n < 64:
+	case level == avx512:
+		return mulFloatsAVX512(dst, a, b, n)
+	case level == avx2:
+		return mulFloatsAVX2(dst, a, b, n)
+	}
+	return
+}
+
+func divFloatsSIMD(dst, a, b *byte, n int) (done int) {
+	switch {
+	case n < 64:
+	case level == avx512:
+		return divFloatsAVX512(dst, a, b, n)
+	case level == avx2:
+		return divFloatsAVX2(dst, a, b, n)
+	}
+	return
+}
+
+func sumFloatsSIMD(src *byte, n int) (done int, bits uint64) {
+	switch {
+	case n < 64:
+	case level == avx512:
+		return sumFloatsAVX512(src, n)
+	case level == avx2:
+		return sumFloatsAVX2(src, n)
+	}
+	return
+}
+
+func sumFloatsMaskedSIMD(src, mask *byte, n int) (done int, bits uint64) {
+	switch {
+	case n < 64:
+	case level == avx512:
+		return sumFloatsMaskedAVX512(src, mask, n)
+	case level == avx2:
+		return sumFloatsMaskedAVX2(src, mask, n)
+	}
+	return
+}

@@ -103,3 +103,71 @@ func bloomTestSIMD(dst, hashes *byte, n int, words *byte, last uint64) (done int
 func indexSIMD(haystack *byte, n int, needle *byte, size int) (done int, at int) {
 	return
 }
+
+func equalSpansSIMD(dst *byte, n int, aStarts, aEnds, aText *byte, aFar bool, bStarts, bEnds, bText *byte, bFar bool) (done int) {
+	return
+}
+
+func lessSpansSIMD(dst *byte, n int, aStarts, aEnds, aText *byte, aFar bool, bStarts, bEnds, bText *byte, bFar bool) (done int) {
+	return
+}
+
+func packSpansSIMD(dst, ends *byte, first uint64, n int, srcStarts, srcEnds, srcText *byte, srcFar bool) (done int) {
+	return
+}
+
+func appendSpansSIMD(dst, ends *byte, n int, srcStarts, srcEnds, srcText *byte, srcFar bool) (done int) {
+	return
+}
+
+func addSizesSIMD(dst, starts, ends *byte, n int) (done int) {
+	return
+}
+
+func digestSpansSIMD(dst, keys *byte, sizeKey uint64, n int, srcStarts, srcEnds, srcText *byte, srcFar bool) (done int, longest int) {
+	return
+}
+
+func matchAffixSIMD(dst, affix, anchors *byte, size, back, slack, n int, srcStarts, srcEnds, srcText *byte, srcFar bool) (done int) {
+	return
+}
+
+func cutThroughSIMD(dst, needle *byte, size, n int, srcStarts, srcEnds, srcText *byte, srcFar bool) (done int) {
+	return
+}
+
+func decodeFloatsSIMD(dst, src *byte, n int) (done int) {
+	return
+}
+
+func encodeFloatsSIMD(dst, src *byte, n int) (done int) {
+	return
+}
+
+func intsToFloatsSIMD(dst, src *byte, n int, unit float64) (done int) {
+	return
+}
+
+func addFloatsSIMD(dst, a, b *byte, n int) (done int) {
+	return
+}
+
+func subFloatsSIMD(dst, a, b *byte, n int) (done int) {
+	return
+}
+
+func mulFloatsSIMD(dst, a, b *byte, n int) (done int) {
+	return
+}
+
+func divFloatsSIMD(dst, a, b *byte, n int) (done int) {
+	return
+}
+
+func sumFloatsSIMD(src *byte, n int) (done int, bits uint64) {
+	return
+}
+
+func sumFloatsMaskedSIMD(src, mask *byte, n int) (done int, bits uint64) {
+	return
+}

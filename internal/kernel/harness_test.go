@@ -34,7 +34,7 @@ const fenceSize = 1 << 20
 
 // eachTrial runs f at every level, for all short lengths and some long ones.
 func eachTrial(t *testing.T, f func(*trial)) {
-	fences := make([]fence, 5)
+	fences := make([]fence, 6)
 	for i := range fences {
 		fences[i] = newFence(t)
 	}

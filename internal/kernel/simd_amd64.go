@@ -306,3 +306,81 @@ func indexAVX512(haystack *byte, n int, needle *byte, size int) (done int, at in
 
 //go:noescape
 func indexAVX2(haystack *byte, n int, needle *byte, size int) (done int, at int)
+
+//go:noescape
+func equalSpansAVX512(dst *byte, n int, aStarts *byte, aEnds *byte, aText *byte, aFar bool, bStarts *byte, bEnds *byte, bText *byte, bFar bool) (done int)
+
+//go:noescape
+func lessSpansAVX512(dst *byte, n int, aStarts *byte, aEnds *byte, aText *byte, aFar bool, bStarts *byte, bEnds *byte, bText *byte, bFar bool) (done int)
+
+//go:noescape
+func packSpansAVX512(dst *byte, ends *byte, first uint64, n int, srcStarts *byte, srcEnds *byte, srcText *byte, srcFar bool) (done int)
+
+//go:noescape
+func appendSpansAVX512(dst *byte, ends *byte, n int, srcStarts *byte, srcEnds *byte, srcText *byte, srcFar bool) (done int)
+
+//go:noescape
+func addSizesAVX512(dst *byte, starts *byte, ends *byte, n int) (done int)
+
+//go:noescape
+func addSizesAVX2(dst *byte, starts *byte, ends *byte, n int) (done int)
+
+//go:noescape
+func digestSpansAVX512(dst *byte, keys *byte, sizeKey uint64, n int, srcStarts *byte, srcEnds *byte, srcText *byte, srcFar bool) (done int, longest int)
+
+//go:noescape
+func matchAffixAVX512(dst *byte, affix *byte, anchors *byte, size int, back int, slack int, n int, srcStarts *byte, srcEnds *byte, srcText *byte, srcFar bool) (done int)
+
+//go:noescape
+func cutThroughAVX512(dst *byte, needle *byte, size int, n int, srcStarts *byte, srcEnds *byte, srcText *byte, srcFar bool) (done int)
+
+//go:noescape
+func decodeFloatsAVX512(dst *byte, src *byte, n int) (done int)
+
+//go:noescape
+func decodeFloatsAVX2(dst *byte, src *byte, n int) (done int)
+
+//go:noescape
+func encodeFloatsAVX512(dst *byte, src *byte, n int) (done int)
+
+//go:noescape
+func encodeFloatsAVX2(dst *byte, src *byte, n int) (done int)
+
+//go:noescape
+func intsToFloatsAVX512(dst *byte, src *byte, n int, unit float64) (done int)
+
+//go:noescape
+func addFloatsAVX512(dst *byte, a *byte, b *byte, n int) (done int)
+
+//go:noescape
+func addFloatsAVX2(dst *byte, a *byte, b *byte, n int) (done int)
+
+//go:noescape
+func subFloatsAVX512(dst *byte, a *byte, b *byte, n int) (done int)
+
+//go:noescape
+func subFloatsAVX2(dst *byte, a *byte, b *byte, n int) (done int)
+
+//go:noescape
+func mulFloatsAVX512(dst *byte, a *byte, b *byte, n int) (done int)
+
+//go:noescape
+func mulFloatsAVX2(dst *byte, a *byte, b *byte, n int) (done int)
+
+//go:noescape
+func divFloatsAVX512(dst *byte, a *byte, b *byte, n int) (done int)
+
+//go:noescape
+func divFloatsAVX2(dst *byte, a *byte, b *byte, n int) (done int)
+
+//go:noescape
+func sumFloatsAVX512(src *byte, n int) (done int, bits uint64)
+
+//go:noescape
+func sumFloatsAVX2(src *byte, n int) (done int, bits uint64)
+
+//go:noescape
+func sumFloatsMaskedAVX512(src *byte, mask *byte, n int) (done int, bits uint64)
+
+//go:noescape
+func sumFloatsMaskedAVX2(src *byte, mask *byte, n int) (done int, bits uint64)

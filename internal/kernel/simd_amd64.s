@@ -9841,3 +9841,2382 @@ return:
 	MOVQ R10, at+40(FP)
 	VZEROUPPER
 	RET
+
+// func equalSpansAVX512(dst *byte, n int, aStarts *byte, aEnds *byte, aText *byte, aFar bool, bStarts *byte, bEnds *byte, bText *byte, bFar bool) (done int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+TEXT ·equalSpansAVX512(SB), NOSPLIT, $16-88
+	MOVQ         aStarts+16(FP), AX
+	MOVQ         aEnds+24(FP), CX
+	MOVQ         n+8(FP), DX
+	SUBQ         $0x20, DX
+	MOVBQZX      aFar+40(FP), BX
+	IMULQ        BX, DX
+	MOVQ         DX, (SP)
+	MOVQ         bStarts+48(FP), DX
+	MOVQ         bEnds+56(FP), BX
+	MOVQ         n+8(FP), SI
+	SUBQ         $0x20, SI
+	MOVBQZX      bFar+72(FP), DI
+	IMULQ        DI, SI
+	MOVQ         SI, 8(SP)
+	MOVQ         $0x0000000000000000, SI
+	VMOVQ        SI, X0
+	VPBROADCASTB X0, Z0
+	MOVQ         $0x00000000, SI
+	MOVQ         n+8(FP), DI
+	MOVQ         $0x00000000, R8
+	ANDQ         $-1, DI
+	MOVQ         DI, done+80(FP)
+	MOVQ         DI, n+8(FP)
+	PCALIGN      $0x40
+
+row:
+	LEAQ       1(R8), DI
+	CMPQ       DI, (SP)
+	JG         aNear
+	MOVQ       aText+32(FP), DI
+	MOVL       128(AX)(R8*4), R9
+	PREFETCHT0 (DI)(R9*1)
+	PREFETCHT0 63(DI)(R9*1)
+	MOVL       128(CX)(R8*4), R9
+	PREFETCHT0 -1(DI)(R9*1)
+
+aNear:
+	LEAQ       1(R8), DI
+	CMPQ       DI, 8(SP)
+	JG         bNear
+	MOVQ       bText+64(FP), DI
+	MOVL       128(DX)(R8*4), R9
+	PREFETCHT0 (DI)(R9*1)
+	PREFETCHT0 63(DI)(R9*1)
+	MOVL       128(BX)(R8*4), R9
+	PREFETCHT0 -1(DI)(R9*1)
+
+bNear:
+	MOVL      (AX)(R8*4), DI
+	MOVL      (CX)(R8*4), R9
+	SUBQ      DI, R9
+	ADDQ      aText+32(FP), DI
+	MOVL      (DX)(R8*4), R10
+	MOVL      (BX)(R8*4), R11
+	SUBQ      R10, R11
+	ADDQ      bText+64(FP), R10
+	MOVQ      R9, R12
+	SUBQ      R11, R12
+	CMOVQHI   R11, R9
+	VMOVDQU64 Z0, Z1
+	JMP       measure
+
+long:
+	MOVQ       $-1, R11
+	KMOVQ      R11, K1
+	VMOVDQU8.Z (DI), K1, Z2
+	VMOVDQU8.Z (R10), K1, Z3
+	VPTERNLOGQ $0xf6, Z2, Z3, Z1
+	ADDQ       $0x40, DI
+	ADDQ       $0x40, R10
+	SUBQ       $0x40, R9
+
+measure:
+	CMPQ       R9, $0x00000080
+	JA         long
+	MOVQ       $-1, R11
+	BZHIQ      R9, R11, R11
+	KMOVQ      R11, K1
+	VMOVDQU8.Z (DI), K1, Z2
+	VMOVDQU8.Z (R10), K1, Z3
+	VPTERNLOGQ $0xf6, Z2, Z3, Z1
+	MOVQ       $0x00000000, R11
+	SUBQ       $0x40, R9
+	CMOVQCS    R11, R9
+	VMOVDQU8.Z (DI)(R9*1), K1, Z2
+	VMOVDQU8.Z (R10)(R9*1), K1, Z3
+	VPTERNLOGQ $0xf6, Z2, Z3, Z1
+	VPTESTMB   Z1, Z1, K1
+	KMOVQ      K1, DI
+	ORQ        DI, R12
+	CMPQ       R12, $0x01
+	RCRQ       $0x01, SI
+	MOVQ       R8, DI
+	SHRQ       $0x06, DI
+	MOVQ       dst+0(FP), R9
+	MOVQ       SI, (R9)(DI*8)
+	ADDQ       $0x01, R8
+	CMPQ       R8, n+8(FP)
+	JB         row
+	MOVQ       n+8(FP), AX
+	MOVQ       n+8(FP), CX
+	NEGQ       AX
+	SHRXQ      AX, SI, SI
+	DECQ       CX
+	SHRQ       $0x06, CX
+	MOVQ       dst+0(FP), AX
+	MOVQ       SI, (AX)(CX*8)
+	VZEROUPPER
+	RET
+
+// func lessSpansAVX512(dst *byte, n int, aStarts *byte, aEnds *byte, aText *byte, aFar bool, bStarts *byte, bEnds *byte, bText *byte, bFar bool) (done int)
+// Requires: AVX, AVX512BW, BMI, BMI2, CMOV, MMX+
+TEXT ·lessSpansAVX512(SB), NOSPLIT, $16-88
+	MOVQ    aStarts+16(FP), AX
+	MOVQ    aEnds+24(FP), CX
+	MOVQ    n+8(FP), DX
+	SUBQ    $0x20, DX
+	MOVBQZX aFar+40(FP), BX
+	IMULQ   BX, DX
+	MOVQ    DX, (SP)
+	MOVQ    bStarts+48(FP), DX
+	MOVQ    bEnds+56(FP), BX
+	MOVQ    n+8(FP), SI
+	SUBQ    $0x20, SI
+	MOVBQZX bFar+72(FP), DI
+	IMULQ   DI, SI
+	MOVQ    SI, 8(SP)
+	MOVQ    $0x00000000, SI
+	MOVQ    n+8(FP), DI
+	MOVQ    $0x00000000, R8
+	ANDQ    $-1, DI
+	MOVQ    DI, done+80(FP)
+	MOVQ    DI, n+8(FP)
+	PCALIGN $0x40
+
+row:
+	LEAQ       1(R8), DI
+	CMPQ       DI, (SP)
+	JG         aNear
+	MOVQ       aText+32(FP), DI
+	MOVL       128(AX)(R8*4), R9
+	PREFETCHT0 (DI)(R9*1)
+	PREFETCHT0 63(DI)(R9*1)
+	MOVL       128(CX)(R8*4), R9
+	PREFETCHT0 -1(DI)(R9*1)
+
+aNear:
+	LEAQ       1(R8), DI
+	CMPQ       DI, 8(SP)
+	JG         bNear
+	MOVQ       bText+64(FP), DI
+	MOVL       128(DX)(R8*4), R9
+	PREFETCHT0 (DI)(R9*1)
+	PREFETCHT0 63(DI)(R9*1)
+	MOVL       128(BX)(R8*4), R9
+	PREFETCHT0 -1(DI)(R9*1)
+
+bNear:
+	MOVL    (AX)(R8*4), DI
+	MOVL    (CX)(R8*4), R9
+	SUBQ    DI, R9
+	ADDQ    aText+32(FP), DI
+	MOVL    (DX)(R8*4), R10
+	MOVL    (BX)(R8*4), R11
+	SUBQ    R10, R11
+	ADDQ    bText+64(FP), R10
+	MOVQ    R9, R12
+	SUBQ    R11, R12
+	CMOVQHI R11, R9
+	JMP     compare
+
+tied:
+	ADDQ $0x40, DI
+	ADDQ $0x40, R10
+	SUBQ $0x40, R9
+
+compare:
+	MOVQ       $0x00000040, R11
+	CMPQ       R11, R9
+	CMOVQHI    R9, R11
+	MOVQ       $-1, R13
+	BZHIQ      R11, R13, R13
+	KMOVQ      R13, K1
+	VMOVDQU8.Z (DI), K1, Z0
+	VMOVDQU8.Z (R10), K1, Z1
+	VPCMPUB    $0x01, Z1, Z0, K1
+	KMOVQ      K1, R13
+	VPCMPUB    $0x01, Z0, Z1, K1
+	KMOVQ      K1, R14
+	CMPQ       R9, $0x41
+	SBBQ       R11, R11
+	ORQ        R13, R11
+	ORQ        R14, R11
+	JZ         tied
+	TZCNTQ     R13, R13
+	TZCNTQ     R14, R14
+	ADDQ       R12, R12
+	SBBQ       R14, R13
+	RCRQ       $0x01, SI
+	MOVQ       R8, DI
+	SHRQ       $0x06, DI
+	MOVQ       dst+0(FP), R9
+	MOVQ       SI, (R9)(DI*8)
+	ADDQ       $0x01, R8
+	CMPQ       R8, n+8(FP)
+	JB         row
+	MOVQ       n+8(FP), AX
+	MOVQ       n+8(FP), CX
+	NEGQ       AX
+	SHRXQ      AX, SI, SI
+	DECQ       CX
+	SHRQ       $0x06, CX
+	MOVQ       dst+0(FP), AX
+	MOVQ       SI, (AX)(CX*8)
+	VZEROUPPER
+	RET
+
+// func packSpansAVX512(dst *byte, ends *byte, first uint64, n int, srcStarts *byte, srcEnds *byte, srcText *byte, srcFar bool) (done int)
+// Requires: AVX, AVX512BW, BMI2, CMOV, MMX+
+TEXT ·packSpansAVX512(SB), NOSPLIT, $8-72
+	MOVQ    srcStarts+32(FP), AX
+	MOVQ    srcEnds+40(FP), CX
+	MOVQ    n+24(FP), DX
+	SUBQ    $0x20, DX
+	MOVBQZX srcFar+56(FP), BX
+	IMULQ   BX, DX
+	MOVQ    DX, (SP)
+	MOVQ    dst+0(FP), DX
+	MOVQ    ends+8(FP), BX
+	MOVQ    first+16(FP), SI
+	SUBQ    SI, DX
+	MOVQ    n+24(FP), DI
+	MOVQ    $0x00000000, R8
+	ANDQ    $-1, DI
+	MOVQ    DI, done+64(FP)
+	MOVQ    DI, n+24(FP)
+	PCALIGN $0x40
+
+row:
+	LEAQ       1(R8), DI
+	CMPQ       DI, (SP)
+	JG         srcNear
+	MOVQ       srcText+48(FP), DI
+	MOVL       128(AX)(R8*4), R9
+	PREFETCHT0 (DI)(R9*1)
+	PREFETCHT0 63(DI)(R9*1)
+	MOVL       128(CX)(R8*4), R9
+	PREFETCHT0 -1(DI)(R9*1)
+
+srcNear:
+	MOVL (AX)(R8*4), DI
+	MOVL (CX)(R8*4), R9
+	SUBQ DI, R9
+	ADDQ srcText+48(FP), DI
+	LEAQ (DX)(SI*1), R10
+	ADDQ R9, SI
+	JMP  measure
+
+long:
+	MOVQ       $-1, R11
+	KMOVQ      R11, K1
+	VMOVDQU8.Z (DI), K1, Z0
+	VMOVDQU8   Z0, K1, (R10)
+	ADDQ       $0x40, DI
+	ADDQ       $0x40, R10
+	SUBQ       $0x40, R9
+
+measure:
+	CMPQ       R9, $0x00000080
+	JA         long
+	MOVQ       $-1, R11
+	BZHIQ      R9, R11, R11
+	KMOVQ      R11, K1
+	VMOVDQU8.Z (DI), K1, Z0
+	VMOVDQU8   Z0, K1, (R10)
+	MOVQ       $0x00000000, R11
+	SUBQ       $0x40, R9
+	CMOVQCS    R11, R9
+	VMOVDQU8.Z (DI)(R9*1), K1, Z0
+	VMOVDQU8   Z0, K1, (R10)(R9*1)
+	MOVL       SI, (BX)(R8*4)
+	ADDQ       $0x01, R8
+	CMPQ       R8, n+24(FP)
+	JB         row
+	VZEROUPPER
+	RET
+
+// func appendSpansAVX512(dst *byte, ends *byte, n int, srcStarts *byte, srcEnds *byte, srcText *byte, srcFar bool) (done int)
+// Requires: AVX, AVX512BW, BMI2, CMOV, MMX+
+TEXT ·appendSpansAVX512(SB), NOSPLIT, $8-64
+	MOVQ    srcStarts+24(FP), AX
+	MOVQ    srcEnds+32(FP), CX
+	MOVQ    n+16(FP), DX
+	SUBQ    $0x20, DX
+	MOVBQZX srcFar+48(FP), BX
+	IMULQ   BX, DX
+	MOVQ    DX, (SP)
+	MOVQ    dst+0(FP), DX
+	MOVQ    ends+8(FP), BX
+	MOVQ    n+16(FP), SI
+	MOVQ    $0x00000000, DI
+	ANDQ    $-1, SI
+	MOVQ    SI, done+56(FP)
+	MOVQ    SI, n+16(FP)
+	PCALIGN $0x40
+
+row:
+	LEAQ       1(DI), SI
+	CMPQ       SI, (SP)
+	JG         srcNear
+	MOVQ       srcText+40(FP), SI
+	MOVL       128(AX)(DI*4), R8
+	PREFETCHT0 (SI)(R8*1)
+	PREFETCHT0 63(SI)(R8*1)
+	MOVL       128(CX)(DI*4), R8
+	PREFETCHT0 -1(SI)(R8*1)
+
+srcNear:
+	MOVL (BX)(DI*4), SI
+	MOVL (AX)(DI*4), R8
+	MOVL (CX)(DI*4), R9
+	SUBQ R8, R9
+	ADDQ srcText+40(FP), R8
+	LEAQ (DX)(SI*1), R10
+	ADDQ R9, SI
+	JMP  measure
+
+long:
+	MOVQ       $-1, R11
+	KMOVQ      R11, K1
+	VMOVDQU8.Z (R8), K1, Z0
+	VMOVDQU8   Z0, K1, (R10)
+	ADDQ       $0x40, R8
+	ADDQ       $0x40, R10
+	SUBQ       $0x40, R9
+
+measure:
+	CMPQ       R9, $0x00000080
+	JA         long
+	MOVQ       $-1, R11
+	BZHIQ      R9, R11, R11
+	KMOVQ      R11, K1
+	VMOVDQU8.Z (R8), K1, Z0
+	VMOVDQU8   Z0, K1, (R10)
+	MOVQ       $0x00000000, R11
+	SUBQ       $0x40, R9
+	CMOVQCS    R11, R9
+	VMOVDQU8.Z (R8)(R9*1), K1, Z0
+	VMOVDQU8   Z0, K1, (R10)(R9*1)
+	MOVL       SI, (BX)(DI*4)
+	ADDQ       $0x01, DI
+	CMPQ       DI, n+16(FP)
+	JB         row
+	VZEROUPPER
+	RET
+
+// func addSizesAVX512(dst *byte, starts *byte, ends *byte, n int) (done int)
+// Requires: AVX, AVX512F
+TEXT ·addSizesAVX512(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    starts+8(FP), CX
+	MOVQ    ends+16(FP), DX
+	MOVQ    n+24(FP), BX
+	ANDQ    $-64, BX
+	MOVQ    BX, done+32(FP)
+	PCALIGN $0x40
+
+loop:
+	VMOVDQU64 (DX), Z0
+	VPSUBD    (CX), Z0, Z0
+	VPADDD    (AX), Z0, Z0
+	VMOVDQU64 Z0, (AX)
+	VMOVDQU64 64(DX), Z0
+	VPSUBD    64(CX), Z0, Z0
+	VPADDD    64(AX), Z0, Z0
+	VMOVDQU64 Z0, 64(AX)
+	VMOVDQU64 128(DX), Z0
+	VPSUBD    128(CX), Z0, Z0
+	VPADDD    128(AX), Z0, Z0
+	VMOVDQU64 Z0, 128(AX)
+	VMOVDQU64 192(DX), Z0
+	VPSUBD    192(CX), Z0, Z0
+	VPADDD    192(AX), Z0, Z0
+	VMOVDQU64 Z0, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000040, BX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func addSizesAVX2(dst *byte, starts *byte, ends *byte, n int) (done int)
+// Requires: AVX, AVX2
+TEXT ·addSizesAVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    starts+8(FP), CX
+	MOVQ    ends+16(FP), DX
+	MOVQ    n+24(FP), BX
+	ANDQ    $-32, BX
+	MOVQ    BX, done+32(FP)
+	PCALIGN $0x40
+
+loop:
+	VMOVDQU (DX), Y0
+	VPSUBD  (CX), Y0, Y0
+	VPADDD  (AX), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(DX), Y0
+	VPSUBD  32(CX), Y0, Y0
+	VPADDD  32(AX), Y0, Y0
+	VMOVDQU Y0, 32(AX)
+	VMOVDQU 64(DX), Y0
+	VPSUBD  64(CX), Y0, Y0
+	VPADDD  64(AX), Y0, Y0
+	VMOVDQU Y0, 64(AX)
+	VMOVDQU 96(DX), Y0
+	VPSUBD  96(CX), Y0, Y0
+	VPADDD  96(AX), Y0, Y0
+	VMOVDQU Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+	SUBQ    $0x00000020, BX
+	JNZ     loop
+	VZEROUPPER
+	RET
+
+// func digestSpansAVX512(dst *byte, keys *byte, sizeKey uint64, n int, srcStarts *byte, srcEnds *byte, srcText *byte, srcFar bool) (done int, longest int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI2, BMI2, CMOV, MMX+
+TEXT ·digestSpansAVX512(SB), NOSPLIT, $8-80
+	MOVQ         srcStarts+32(FP), AX
+	MOVQ         srcEnds+40(FP), CX
+	MOVQ         n+24(FP), DX
+	SUBQ         $0x20, DX
+	MOVBQZX      srcFar+56(FP), BX
+	IMULQ        BX, DX
+	MOVQ         DX, (SP)
+	MOVQ         dst+0(FP), DX
+	MOVQ         keys+8(FP), BX
+	VMOVDQU64    (BX), Z0
+	VMOVDQU64    64(BX), Z1
+	VMOVDQU64    128(BX), Z2
+	VMOVDQU64    192(BX), Z3
+	MOVQ         $0x0000000000000040, BX
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         sizeKey+16(FP), BX
+	VMOVQ        BX, X5
+	VPBROADCASTQ X5, Z5
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Z6
+	MOVQ         n+24(FP), BX
+	MOVQ         $0x00000000, SI
+	ANDQ         $-8, BX
+	MOVQ         BX, done+64(FP)
+	MOVQ         BX, n+24(FP)
+	PCALIGN      $0x40
+
+row:
+	LEAQ       8(SI), BX
+	CMPQ       BX, (SP)
+	JG         srcNear
+	MOVQ       srcText+48(FP), BX
+	MOVL       128(AX)(SI*4), DI
+	PREFETCHT0 (BX)(DI*1)
+	PREFETCHT0 63(BX)(DI*1)
+	MOVL       128(CX)(SI*4), DI
+	PREFETCHT0 -1(BX)(DI*1)
+	MOVL       132(AX)(SI*4), DI
+	PREFETCHT0 (BX)(DI*1)
+	PREFETCHT0 63(BX)(DI*1)
+	MOVL       132(CX)(SI*4), DI
+	PREFETCHT0 -1(BX)(DI*1)
+	MOVL       136(AX)(SI*4), DI
+	PREFETCHT0 (BX)(DI*1)
+	PREFETCHT0 63(BX)(DI*1)
+	MOVL       136(CX)(SI*4), DI
+	PREFETCHT0 -1(BX)(DI*1)
+	MOVL       140(AX)(SI*4), DI
+	PREFETCHT0 (BX)(DI*1)
+	PREFETCHT0 63(BX)(DI*1)
+	MOVL       140(CX)(SI*4), DI
+	PREFETCHT0 -1(BX)(DI*1)
+	MOVL       144(AX)(SI*4), DI
+	PREFETCHT0 (BX)(DI*1)
+	PREFETCHT0 63(BX)(DI*1)
+	MOVL       144(CX)(SI*4), DI
+	PREFETCHT0 -1(BX)(DI*1)
+	MOVL       148(AX)(SI*4), DI
+	PREFETCHT0 (BX)(DI*1)
+	PREFETCHT0 63(BX)(DI*1)
+	MOVL       148(CX)(SI*4), DI
+	PREFETCHT0 -1(BX)(DI*1)
+	MOVL       152(AX)(SI*4), DI
+	PREFETCHT0 (BX)(DI*1)
+	PREFETCHT0 63(BX)(DI*1)
+	MOVL       152(CX)(SI*4), DI
+	PREFETCHT0 -1(BX)(DI*1)
+	MOVL       156(AX)(SI*4), DI
+	PREFETCHT0 (BX)(DI*1)
+	PREFETCHT0 63(BX)(DI*1)
+	MOVL       156(CX)(SI*4), DI
+	PREFETCHT0 -1(BX)(DI*1)
+
+srcNear:
+	VPMOVZXDQ   (CX)(SI*4), Z7
+	VPMOVZXDQ   (AX)(SI*4), Z8
+	VPSUBQ      Z8, Z7, Z7
+	VPMAXUQ     Z7, Z6, Z6
+	VPCMPGTQ    Z4, Z7, K1
+	KORTESTB    K1, K1
+	JNZ         twoVectors
+	MOVL        (AX)(SI*4), BX
+	MOVL        (CX)(SI*4), DI
+	SUBQ        BX, DI
+	ADDQ        srcText+48(FP), BX
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVQ       R8, K1
+	VMOVDQU8.Z  (BX), K1, Z8
+	VPMULLQ     Z0, Z8, Z8
+	VPSRLQ      $0x20, Z8, Z9
+	VPXORQ      Z9, Z8, Z8
+	VPMULLQ     Z2, Z8, Z8
+	MOVL        4(AX)(SI*4), BX
+	MOVL        4(CX)(SI*4), DI
+	SUBQ        BX, DI
+	ADDQ        srcText+48(FP), BX
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVQ       R8, K1
+	VMOVDQU8.Z  (BX), K1, Z9
+	VPMULLQ     Z0, Z9, Z9
+	VPSRLQ      $0x20, Z9, Z10
+	VPXORQ      Z10, Z9, Z9
+	VPMULLQ     Z2, Z9, Z9
+	MOVL        8(AX)(SI*4), BX
+	MOVL        8(CX)(SI*4), DI
+	SUBQ        BX, DI
+	ADDQ        srcText+48(FP), BX
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVQ       R8, K1
+	VMOVDQU8.Z  (BX), K1, Z10
+	VPMULLQ     Z0, Z10, Z10
+	VPSRLQ      $0x20, Z10, Z11
+	VPXORQ      Z11, Z10, Z10
+	VPMULLQ     Z2, Z10, Z10
+	MOVL        12(AX)(SI*4), BX
+	MOVL        12(CX)(SI*4), DI
+	SUBQ        BX, DI
+	ADDQ        srcText+48(FP), BX
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVQ       R8, K1
+	VMOVDQU8.Z  (BX), K1, Z11
+	VPMULLQ     Z0, Z11, Z11
+	VPSRLQ      $0x20, Z11, Z12
+	VPXORQ      Z12, Z11, Z11
+	VPMULLQ     Z2, Z11, Z11
+	MOVL        16(AX)(SI*4), BX
+	MOVL        16(CX)(SI*4), DI
+	SUBQ        BX, DI
+	ADDQ        srcText+48(FP), BX
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVQ       R8, K1
+	VMOVDQU8.Z  (BX), K1, Z12
+	VPMULLQ     Z0, Z12, Z12
+	VPSRLQ      $0x20, Z12, Z13
+	VPXORQ      Z13, Z12, Z12
+	VPMULLQ     Z2, Z12, Z12
+	MOVL        20(AX)(SI*4), BX
+	MOVL        20(CX)(SI*4), DI
+	SUBQ        BX, DI
+	ADDQ        srcText+48(FP), BX
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVQ       R8, K1
+	VMOVDQU8.Z  (BX), K1, Z13
+	VPMULLQ     Z0, Z13, Z13
+	VPSRLQ      $0x20, Z13, Z14
+	VPXORQ      Z14, Z13, Z13
+	VPMULLQ     Z2, Z13, Z13
+	MOVL        24(AX)(SI*4), BX
+	MOVL        24(CX)(SI*4), DI
+	SUBQ        BX, DI
+	ADDQ        srcText+48(FP), BX
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVQ       R8, K1
+	VMOVDQU8.Z  (BX), K1, Z14
+	VPMULLQ     Z0, Z14, Z14
+	VPSRLQ      $0x20, Z14, Z15
+	VPXORQ      Z15, Z14, Z14
+	VPMULLQ     Z2, Z14, Z14
+	MOVL        28(AX)(SI*4), BX
+	MOVL        28(CX)(SI*4), DI
+	SUBQ        BX, DI
+	ADDQ        srcText+48(FP), BX
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVQ       R8, K1
+	VMOVDQU8.Z  (BX), K1, Z15
+	VPMULLQ     Z0, Z15, Z15
+	VPSRLQ      $0x20, Z15, Z16
+	VPXORQ      Z16, Z15, Z15
+	VPMULLQ     Z2, Z15, Z15
+	VPUNPCKLQDQ Z9, Z8, Z16
+	VPUNPCKHQDQ Z9, Z8, Z8
+	VPADDQ      Z8, Z16, Z8
+	VPUNPCKLQDQ Z11, Z10, Z9
+	VPUNPCKHQDQ Z11, Z10, Z10
+	VPADDQ      Z10, Z9, Z9
+	VSHUFI64X2  $0x88, Z9, Z8, Z10
+	VSHUFI64X2  $0xdd, Z9, Z8, Z8
+	VPADDQ      Z8, Z10, Z8
+	VPUNPCKLQDQ Z13, Z12, Z9
+	VPUNPCKHQDQ Z13, Z12, Z10
+	VPADDQ      Z10, Z9, Z9
+	VPUNPCKLQDQ Z15, Z14, Z10
+	VPUNPCKHQDQ Z15, Z14, Z11
+	VPADDQ      Z11, Z10, Z10
+	VSHUFI64X2  $0x88, Z10, Z9, Z11
+	VSHUFI64X2  $0xdd, Z10, Z9, Z9
+	VPADDQ      Z9, Z11, Z9
+	VSHUFI64X2  $0x88, Z9, Z8, Z10
+	VSHUFI64X2  $0xdd, Z9, Z8, Z8
+	VPADDQ      Z8, Z10, Z8
+	VPMULLQ     Z5, Z7, Z7
+	VPADDQ      Z7, Z8, Z7
+	VMOVDQU64   Z7, (DX)(SI*8)
+	JMP         digested
+
+twoVectors:
+	MOVL          (AX)(SI*4), BX
+	MOVL          (CX)(SI*4), DI
+	SUBQ          BX, DI
+	ADDQ          srcText+48(FP), BX
+	MOVQ          $0x00000000, R8
+	MOVQ          DI, R9
+	SUBQ          $0x40, R9
+	CMOVQCS       R8, R9
+	MOVQ          $0x00000040, R8
+	SUBQ          R9, R8
+	MOVQ          $-1, R10
+	BZHIQ         R8, R10, R10
+	KMOVQ         R10, K1
+	KNOTQ         K1, K1
+	VMOVDQU8.Z    (BX)(R9*1), K1, Z8
+	VPCOMPRESSB.Z Z8, K1, Z8
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, R8
+	KMOVQ         R8, K1
+	VMOVDQU8.Z    (BX), K1, Z9
+	VPMULLQ       Z0, Z9, Z9
+	VPSRLQ        $0x20, Z9, Z10
+	VPXORQ        Z10, Z9, Z9
+	VPMULLQ       Z2, Z9, Z9
+	VPMULLQ       Z1, Z8, Z8
+	VPSRLQ        $0x20, Z8, Z10
+	VPXORQ        Z10, Z8, Z8
+	VPMULLQ       Z3, Z8, Z8
+	VPADDQ        Z8, Z9, Z8
+	MOVL          4(AX)(SI*4), BX
+	MOVL          4(CX)(SI*4), DI
+	SUBQ          BX, DI
+	ADDQ          srcText+48(FP), BX
+	MOVQ          $0x00000000, R8
+	MOVQ          DI, R9
+	SUBQ          $0x40, R9
+	CMOVQCS       R8, R9
+	MOVQ          $0x00000040, R8
+	SUBQ          R9, R8
+	MOVQ          $-1, R10
+	BZHIQ         R8, R10, R10
+	KMOVQ         R10, K1
+	KNOTQ         K1, K1
+	VMOVDQU8.Z    (BX)(R9*1), K1, Z9
+	VPCOMPRESSB.Z Z9, K1, Z9
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, R8
+	KMOVQ         R8, K1
+	VMOVDQU8.Z    (BX), K1, Z10
+	VPMULLQ       Z0, Z10, Z10
+	VPSRLQ        $0x20, Z10, Z11
+	VPXORQ        Z11, Z10, Z10
+	VPMULLQ       Z2, Z10, Z10
+	VPMULLQ       Z1, Z9, Z9
+	VPSRLQ        $0x20, Z9, Z11
+	VPXORQ        Z11, Z9, Z9
+	VPMULLQ       Z3, Z9, Z9
+	VPADDQ        Z9, Z10, Z9
+	MOVL          8(AX)(SI*4), BX
+	MOVL          8(CX)(SI*4), DI
+	SUBQ          BX, DI
+	ADDQ          srcText+48(FP), BX
+	MOVQ          $0x00000000, R8
+	MOVQ          DI, R9
+	SUBQ          $0x40, R9
+	CMOVQCS       R8, R9
+	MOVQ          $0x00000040, R8
+	SUBQ          R9, R8
+	MOVQ          $-1, R10
+	BZHIQ         R8, R10, R10
+	KMOVQ         R10, K1
+	KNOTQ         K1, K1
+	VMOVDQU8.Z    (BX)(R9*1), K1, Z10
+	VPCOMPRESSB.Z Z10, K1, Z10
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, R8
+	KMOVQ         R8, K1
+	VMOVDQU8.Z    (BX), K1, Z11
+	VPMULLQ       Z0, Z11, Z11
+	VPSRLQ        $0x20, Z11, Z12
+	VPXORQ        Z12, Z11, Z11
+	VPMULLQ       Z2, Z11, Z11
+	VPMULLQ       Z1, Z10, Z10
+	VPSRLQ        $0x20, Z10, Z12
+	VPXORQ        Z12, Z10, Z10
+	VPMULLQ       Z3, Z10, Z10
+	VPADDQ        Z10, Z11, Z10
+	MOVL          12(AX)(SI*4), BX
+	MOVL          12(CX)(SI*4), DI
+	SUBQ          BX, DI
+	ADDQ          srcText+48(FP), BX
+	MOVQ          $0x00000000, R8
+	MOVQ          DI, R9
+	SUBQ          $0x40, R9
+	CMOVQCS       R8, R9
+	MOVQ          $0x00000040, R8
+	SUBQ          R9, R8
+	MOVQ          $-1, R10
+	BZHIQ         R8, R10, R10
+	KMOVQ         R10, K1
+	KNOTQ         K1, K1
+	VMOVDQU8.Z    (BX)(R9*1), K1, Z11
+	VPCOMPRESSB.Z Z11, K1, Z11
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, R8
+	KMOVQ         R8, K1
+	VMOVDQU8.Z    (BX), K1, Z12
+	VPMULLQ       Z0, Z12, Z12
+	VPSRLQ        $0x20, Z12, Z13
+	VPXORQ        Z13, Z12, Z12
+	VPMULLQ       Z2, Z12, Z12
+	VPMULLQ       Z1, Z11, Z11
+	VPSRLQ        $0x20, Z11, Z13
+	VPXORQ        Z13, Z11, Z11
+	VPMULLQ       Z3, Z11, Z11
+	VPADDQ        Z11, Z12, Z11
+	MOVL          16(AX)(SI*4), BX
+	MOVL          16(CX)(SI*4), DI
+	SUBQ          BX, DI
+	ADDQ          srcText+48(FP), BX
+	MOVQ          $0x00000000, R8
+	MOVQ          DI, R9
+	SUBQ          $0x40, R9
+	CMOVQCS       R8, R9
+	MOVQ          $0x00000040, R8
+	SUBQ          R9, R8
+	MOVQ          $-1, R10
+	BZHIQ         R8, R10, R10
+	KMOVQ         R10, K1
+	KNOTQ         K1, K1
+	VMOVDQU8.Z    (BX)(R9*1), K1, Z12
+	VPCOMPRESSB.Z Z12, K1, Z12
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, R8
+	KMOVQ         R8, K1
+	VMOVDQU8.Z    (BX), K1, Z13
+	VPMULLQ       Z0, Z13, Z13
+	VPSRLQ        $0x20, Z13, Z14
+	VPXORQ        Z14, Z13, Z13
+	VPMULLQ       Z2, Z13, Z13
+	VPMULLQ       Z1, Z12, Z12
+	VPSRLQ        $0x20, Z12, Z14
+	VPXORQ        Z14, Z12, Z12
+	VPMULLQ       Z3, Z12, Z12
+	VPADDQ        Z12, Z13, Z12
+	MOVL          20(AX)(SI*4), BX
+	MOVL          20(CX)(SI*4), DI
+	SUBQ          BX, DI
+	ADDQ          srcText+48(FP), BX
+	MOVQ          $0x00000000, R8
+	MOVQ          DI, R9
+	SUBQ          $0x40, R9
+	CMOVQCS       R8, R9
+	MOVQ          $0x00000040, R8
+	SUBQ          R9, R8
+	MOVQ          $-1, R10
+	BZHIQ         R8, R10, R10
+	KMOVQ         R10, K1
+	KNOTQ         K1, K1
+	VMOVDQU8.Z    (BX)(R9*1), K1, Z13
+	VPCOMPRESSB.Z Z13, K1, Z13
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, R8
+	KMOVQ         R8, K1
+	VMOVDQU8.Z    (BX), K1, Z14
+	VPMULLQ       Z0, Z14, Z14
+	VPSRLQ        $0x20, Z14, Z15
+	VPXORQ        Z15, Z14, Z14
+	VPMULLQ       Z2, Z14, Z14
+	VPMULLQ       Z1, Z13, Z13
+	VPSRLQ        $0x20, Z13, Z15
+	VPXORQ        Z15, Z13, Z13
+	VPMULLQ       Z3, Z13, Z13
+	VPADDQ        Z13, Z14, Z13
+	MOVL          24(AX)(SI*4), BX
+	MOVL          24(CX)(SI*4), DI
+	SUBQ          BX, DI
+	ADDQ          srcText+48(FP), BX
+	MOVQ          $0x00000000, R8
+	MOVQ          DI, R9
+	SUBQ          $0x40, R9
+	CMOVQCS       R8, R9
+	MOVQ          $0x00000040, R8
+	SUBQ          R9, R8
+	MOVQ          $-1, R10
+	BZHIQ         R8, R10, R10
+	KMOVQ         R10, K1
+	KNOTQ         K1, K1
+	VMOVDQU8.Z    (BX)(R9*1), K1, Z14
+	VPCOMPRESSB.Z Z14, K1, Z14
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, R8
+	KMOVQ         R8, K1
+	VMOVDQU8.Z    (BX), K1, Z15
+	VPMULLQ       Z0, Z15, Z15
+	VPSRLQ        $0x20, Z15, Z16
+	VPXORQ        Z16, Z15, Z15
+	VPMULLQ       Z2, Z15, Z15
+	VPMULLQ       Z1, Z14, Z14
+	VPSRLQ        $0x20, Z14, Z16
+	VPXORQ        Z16, Z14, Z14
+	VPMULLQ       Z3, Z14, Z14
+	VPADDQ        Z14, Z15, Z14
+	MOVL          28(AX)(SI*4), BX
+	MOVL          28(CX)(SI*4), DI
+	SUBQ          BX, DI
+	ADDQ          srcText+48(FP), BX
+	MOVQ          $0x00000000, R8
+	MOVQ          DI, R9
+	SUBQ          $0x40, R9
+	CMOVQCS       R8, R9
+	MOVQ          $0x00000040, R8
+	SUBQ          R9, R8
+	MOVQ          $-1, R10
+	BZHIQ         R8, R10, R10
+	KMOVQ         R10, K1
+	KNOTQ         K1, K1
+	VMOVDQU8.Z    (BX)(R9*1), K1, Z15
+	VPCOMPRESSB.Z Z15, K1, Z15
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, R8
+	KMOVQ         R8, K1
+	VMOVDQU8.Z    (BX), K1, Z16
+	VPMULLQ       Z0, Z16, Z16
+	VPSRLQ        $0x20, Z16, Z17
+	VPXORQ        Z17, Z16, Z16
+	VPMULLQ       Z2, Z16, Z16
+	VPMULLQ       Z1, Z15, Z15
+	VPSRLQ        $0x20, Z15, Z17
+	VPXORQ        Z17, Z15, Z15
+	VPMULLQ       Z3, Z15, Z15
+	VPADDQ        Z15, Z16, Z15
+	VPUNPCKLQDQ   Z9, Z8, Z16
+	VPUNPCKHQDQ   Z9, Z8, Z8
+	VPADDQ        Z8, Z16, Z8
+	VPUNPCKLQDQ   Z11, Z10, Z9
+	VPUNPCKHQDQ   Z11, Z10, Z10
+	VPADDQ        Z10, Z9, Z9
+	VSHUFI64X2    $0x88, Z9, Z8, Z10
+	VSHUFI64X2    $0xdd, Z9, Z8, Z8
+	VPADDQ        Z8, Z10, Z8
+	VPUNPCKLQDQ   Z13, Z12, Z9
+	VPUNPCKHQDQ   Z13, Z12, Z10
+	VPADDQ        Z10, Z9, Z9
+	VPUNPCKLQDQ   Z15, Z14, Z10
+	VPUNPCKHQDQ   Z15, Z14, Z11
+	VPADDQ        Z11, Z10, Z10
+	VSHUFI64X2    $0x88, Z10, Z9, Z11
+	VSHUFI64X2    $0xdd, Z10, Z9, Z9
+	VPADDQ        Z9, Z11, Z9
+	VSHUFI64X2    $0x88, Z9, Z8, Z10
+	VSHUFI64X2    $0xdd, Z9, Z8, Z8
+	VPADDQ        Z8, Z10, Z8
+	VPMULLQ       Z5, Z7, Z7
+	VPADDQ        Z7, Z8, Z7
+	VMOVDQU64     Z7, (DX)(SI*8)
+
+digested:
+	ADDQ       $0x08, SI
+	CMPQ       SI, n+24(FP)
+	JB         row
+	VSHUFI64X2 $0x4e, Z6, Z6, Z0
+	VPMAXUQ    Z6, Z0, Z0
+	VPERMQ     $0x4e, Z0, Z1
+	VPMAXUQ    Z0, Z1, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VPMAXUQ    Z0, Z1, Z0
+	VMOVQ      X0, AX
+	MOVQ       AX, longest+72(FP)
+	VZEROUPPER
+	RET
+
+// func matchAffixAVX512(dst *byte, affix *byte, anchors *byte, size int, back int, slack int, n int, srcStarts *byte, srcEnds *byte, srcText *byte, srcFar bool) (done int)
+// Requires: AVX, AVX512BW, BMI, BMI2, MMX+
+TEXT ·matchAffixAVX512(SB), NOSPLIT, $8-96
+	MOVQ       srcStarts+56(FP), AX
+	MOVQ       srcEnds+64(FP), CX
+	MOVQ       n+48(FP), DX
+	SUBQ       $0x20, DX
+	MOVBQZX    srcFar+80(FP), BX
+	IMULQ      BX, DX
+	MOVQ       DX, (SP)
+	MOVQ       anchors+16(FP), DX
+	MOVQ       size+24(FP), BX
+	MOVQ       srcText+72(FP), SI
+	SUBQ       back+32(FP), SI
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVQ      DI, K1
+	MOVQ       affix+8(FP), DI
+	VMOVDQU8.Z (DI), K1, Z0
+	KMOVQ      K1, DI
+	MOVQ       $0x00000000, R8
+	MOVQ       n+48(FP), R9
+	MOVQ       $0x00000000, R10
+	ANDQ       $-1, R9
+	MOVQ       R9, done+88(FP)
+	MOVQ       R9, n+48(FP)
+	PCALIGN    $0x40
+
+row:
+	LEAQ       1(R10), R9
+	CMPQ       R9, (SP)
+	JG         srcNear
+	MOVQ       srcText+72(FP), R9
+	MOVL       128(AX)(R10*4), R11
+	PREFETCHT0 (R9)(R11*1)
+	PREFETCHT0 63(R9)(R11*1)
+	MOVL       128(CX)(R10*4), R11
+	PREFETCHT0 -1(R9)(R11*1)
+
+srcNear:
+	MOVL       (CX)(R10*4), R9
+	SUBL       (AX)(R10*4), R9
+	SUBQ       BX, R9
+	CMPQ       slack+40(FP), R9
+	SBBQ       R9, R9
+	ANDNQ      DI, R9, R11
+	MOVL       (DX)(R10*4), R12
+	KMOVQ      R11, K1
+	VMOVDQU8.Z (SI)(R12*1), K1, Z1
+	VPCMPUB    $0x04, Z1, Z0, K1
+	KMOVQ      K1, R11
+	ORQ        R11, R9
+	CMPQ       R9, $0x01
+	RCRQ       $0x01, R8
+	MOVQ       R10, R9
+	SHRQ       $0x06, R9
+	MOVQ       dst+0(FP), R11
+	MOVQ       R8, (R11)(R9*8)
+	ADDQ       $0x01, R10
+	CMPQ       R10, n+48(FP)
+	JB         row
+	MOVQ       n+48(FP), AX
+	MOVQ       n+48(FP), CX
+	NEGQ       AX
+	SHRXQ      AX, R8, R8
+	DECQ       CX
+	SHRQ       $0x06, CX
+	MOVQ       dst+0(FP), AX
+	MOVQ       R8, (AX)(CX*8)
+	VZEROUPPER
+	RET
+
+// func cutThroughAVX512(dst *byte, needle *byte, size int, n int, srcStarts *byte, srcEnds *byte, srcText *byte, srcFar bool) (done int)
+// Requires: AVX, AVX512BW, BMI, BMI2, CMOV, MMX+
+TEXT ·cutThroughAVX512(SB), NOSPLIT, $8-72
+	MOVQ         srcStarts+32(FP), AX
+	MOVQ         srcEnds+40(FP), CX
+	MOVQ         n+24(FP), DX
+	SUBQ         $0x20, DX
+	MOVBQZX      srcFar+56(FP), BX
+	IMULQ        BX, DX
+	MOVQ         DX, (SP)
+	MOVQ         needle+8(FP), DX
+	MOVQ         size+16(FP), BX
+	MOVQ         BX, SI
+	SHRQ         $0x01, SI
+	VPBROADCASTB (DX), Z0
+	VPBROADCASTB (DX)(SI*1), Z1
+	VPBROADCASTB -1(DX)(BX*1), Z2
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU8.Z   (DX), K1, Z3
+	MOVQ         $0x00000000, DX
+	MOVQ         n+24(FP), DI
+	MOVQ         $0x00000000, R8
+	ANDQ         $-1, DI
+	MOVQ         DI, done+64(FP)
+	MOVQ         DI, n+24(FP)
+	PCALIGN      $0x40
+
+row:
+	LEAQ       1(R8), DI
+	CMPQ       DI, (SP)
+	JG         srcNear
+	MOVQ       srcText+48(FP), DI
+	MOVL       128(AX)(R8*4), R9
+	PREFETCHT0 (DI)(R9*1)
+	PREFETCHT0 63(DI)(R9*1)
+	MOVL       128(CX)(R8*4), R9
+	PREFETCHT0 -1(DI)(R9*1)
+
+srcNear:
+	MOVL    (AX)(R8*4), DI
+	MOVL    (CX)(R8*4), R9
+	SUBQ    DI, R9
+	ADDQ    srcText+48(FP), DI
+	INCQ    R9
+	MOVQ    $0x00000000, R10
+	SUBQ    BX, R9
+	CMOVQCS R10, R9
+	JMP     search
+
+further:
+	MOVQ $0x0000007f, R10
+
+mismatch:
+	INCQ R10
+	ADDQ R10, DI
+	SUBQ R10, R9
+
+search:
+	MOVQ     $0x00000080, R11
+	CMPQ     R11, R9
+	CMOVQHI  R9, R11
+	MOVQ     $-1, R10
+	BZHIQ    R11, R10, R10
+	KMOVQ    R10, K2
+	MOVQ     $0x00000000, R10
+	SUBQ     $0x40, R11
+	CMOVQCS  R10, R11
+	LEAQ     (DI)(R11*1), R10
+	VPCMPEQB (R10), Z0, K2, K3
+	VPCMPEQB (R10)(SI*1), Z1, K2, K4
+	VPCMPEQB -1(R10)(BX*1), Z2, K2, K5
+	KANDQ    K3, K4, K3
+	KANDQ    K3, K5, K3
+	KMOVQ    K3, R12
+	TZCNTQ   R12, R10
+	ADDQ     R10, R11
+	VPCMPEQB (DI), Z0, K2, K3
+	VPCMPEQB (DI)(SI*1), Z1, K2, K4
+	VPCMPEQB -1(DI)(BX*1), Z2, K2, K2
+	KANDQ    K3, K4, K3
+	KANDQ    K3, K2, K2
+	KMOVQ    K2, R13
+	TZCNTQ   R13, R10
+	CMOVQCS  R11, R10
+	ORQ      R12, R13
+	NEGQ     R13
+	SBBQ     R13, R13
+	ANDQ     R13, R10
+	KMOVQ    R13, K2
+	KANDQ    K1, K2, K2
+	VPCMPUB  $0x04, (DI)(R10*1), Z3, K2, K2
+	KORTESTQ K2, K2
+	JNZ      mismatch
+	CMPQ     R9, $0x00000081
+	SBBQ     R11, R11
+	ORQ      R13, R11
+	JZ       further
+	ADDQ     DI, R10
+	ADDQ     BX, R10
+	SUBQ     srcText+48(FP), R10
+	TESTQ    R13, R13
+	CMOVLEQ  (AX)(R8*4), R10
+	MOVL     R10, (AX)(R8*4)
+	ADDQ     R13, R13
+	RCRQ     $0x01, DX
+	MOVQ     R8, DI
+	SHRQ     $0x06, DI
+	MOVQ     dst+0(FP), R9
+	MOVQ     DX, (R9)(DI*8)
+	ADDQ     $0x01, R8
+	CMPQ     R8, n+24(FP)
+	JB       row
+	MOVQ     n+24(FP), AX
+	MOVQ     n+24(FP), CX
+	NEGQ     AX
+	SHRXQ    AX, DX, DX
+	DECQ     CX
+	SHRQ     $0x06, CX
+	MOVQ     dst+0(FP), AX
+	MOVQ     DX, (AX)(CX*8)
+	VZEROUPPER
+	RET
+
+// func decodeFloatsAVX512(dst *byte, src *byte, n int) (done int)
+// Requires: AVX, AVX512F
+TEXT ·decodeFloatsAVX512(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x8000000000000000, DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Z5
+	MOVQ         $0x7ff8000000000000, DX
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Z6
+	MOVQ         n+16(FP), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, done+24(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU64 (CX), Z6
+	VPCMPGTQ  Z6, Z0, K1
+	VPSUBQ    Z6, Z5, Z7
+	VPBLENDMQ Z7, Z6, K1, Z1
+	VMOVDQU64 Z1, (AX)
+	VMOVDQU64 64(CX), Z6
+	VPCMPGTQ  Z6, Z0, K1
+	VPSUBQ    Z6, Z5, Z7
+	VPBLENDMQ Z7, Z6, K1, Z2
+	VMOVDQU64 Z2, 64(AX)
+	VMOVDQU64 128(CX), Z6
+	VPCMPGTQ  Z6, Z0, K1
+	VPSUBQ    Z6, Z5, Z7
+	VPBLENDMQ Z7, Z6, K1, Z3
+	VMOVDQU64 Z3, 128(AX)
+	VMOVDQU64 192(CX), Z6
+	VPCMPGTQ  Z6, Z0, K1
+	VPSUBQ    Z6, Z5, Z7
+	VPBLENDMQ Z7, Z6, K1, Z4
+	VMOVDQU64 Z4, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	SUBQ      $0x00000020, DX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func decodeFloatsAVX2(dst *byte, src *byte, n int) (done int)
+// Requires: AVX, AVX2
+TEXT ·decodeFloatsAVX2(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x8000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x7ff8000000000000, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         n+16(FP), DX
+	ANDQ         $-16, DX
+	MOVQ         DX, done+24(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU   (CX), Y1
+	VPSUBQ    Y1, Y0, Y2
+	VBLENDVPD Y1, Y2, Y1, Y1
+	VMOVDQU   Y1, (AX)
+	VMOVDQU   32(CX), Y1
+	VPSUBQ    Y1, Y0, Y2
+	VBLENDVPD Y1, Y2, Y1, Y1
+	VMOVDQU   Y1, 32(AX)
+	VMOVDQU   64(CX), Y1
+	VPSUBQ    Y1, Y0, Y2
+	VBLENDVPD Y1, Y2, Y1, Y1
+	VMOVDQU   Y1, 64(AX)
+	VMOVDQU   96(CX), Y1
+	VPSUBQ    Y1, Y0, Y2
+	VBLENDVPD Y1, Y2, Y1, Y1
+	VMOVDQU   Y1, 96(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000080, CX
+	SUBQ      $0x00000010, DX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func encodeFloatsAVX512(dst *byte, src *byte, n int) (done int)
+// Requires: AVX, AVX512F
+TEXT ·encodeFloatsAVX512(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x8000000000000000, DX
+	VMOVQ        DX, X9
+	VPBROADCASTQ X9, Z9
+	MOVQ         $0x7ff8000000000000, DX
+	VMOVQ        DX, X10
+	VPBROADCASTQ X10, Z10
+	MOVQ         n+16(FP), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, done+24(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU64 (CX), Z11
+	VCMPPD    $0x03, Z11, Z11, K1
+	VPCMPGTQ  Z11, Z0, K2
+	VPSUBQ    Z11, Z9, Z12
+	VPBLENDMQ Z12, Z11, K2, Z1
+	VPBLENDMQ Z10, Z1, K1, Z2
+	VMOVDQU64 Z2, (AX)
+	VMOVDQU64 64(CX), Z11
+	VCMPPD    $0x03, Z11, Z11, K1
+	VPCMPGTQ  Z11, Z0, K2
+	VPSUBQ    Z11, Z9, Z12
+	VPBLENDMQ Z12, Z11, K2, Z3
+	VPBLENDMQ Z10, Z3, K1, Z4
+	VMOVDQU64 Z4, 64(AX)
+	VMOVDQU64 128(CX), Z11
+	VCMPPD    $0x03, Z11, Z11, K1
+	VPCMPGTQ  Z11, Z0, K2
+	VPSUBQ    Z11, Z9, Z12
+	VPBLENDMQ Z12, Z11, K2, Z5
+	VPBLENDMQ Z10, Z5, K1, Z6
+	VMOVDQU64 Z6, 128(AX)
+	VMOVDQU64 192(CX), Z11
+	VCMPPD    $0x03, Z11, Z11, K1
+	VPCMPGTQ  Z11, Z0, K2
+	VPSUBQ    Z11, Z9, Z12
+	VPBLENDMQ Z12, Z11, K2, Z7
+	VPBLENDMQ Z10, Z7, K1, Z8
+	VMOVDQU64 Z8, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	SUBQ      $0x00000020, DX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func encodeFloatsAVX2(dst *byte, src *byte, n int) (done int)
+// Requires: AVX, AVX2
+TEXT ·encodeFloatsAVX2(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x8000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x7ff8000000000000, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         n+16(FP), DX
+	ANDQ         $-16, DX
+	MOVQ         DX, done+24(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU   (CX), Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, (AX)
+	VMOVDQU   32(CX), Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 32(AX)
+	VMOVDQU   64(CX), Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 64(AX)
+	VMOVDQU   96(CX), Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 96(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000080, CX
+	SUBQ      $0x00000010, DX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func intsToFloatsAVX512(dst *byte, src *byte, n int, unit float64) (done int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·intsToFloatsAVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VPBROADCASTQ unit+24(FP), Z0
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         $0x8000000000000000, DX
+	VMOVQ        DX, X10
+	VPBROADCASTQ X10, Z10
+	MOVQ         $0x7ff8000000000000, DX
+	VMOVQ        DX, X11
+	VPBROADCASTQ X11, Z11
+	MOVQ         n+16(FP), DX
+	ANDQ         $-32, DX
+	MOVQ         DX, done+32(FP)
+	PCALIGN      $0x40
+
+loop:
+	VCVTQQ2PD (CX), Z12
+	VDIVPD    Z0, Z12, Z12
+	VCMPPD    $0x03, Z12, Z12, K1
+	VPCMPGTQ  Z12, Z1, K2
+	VPSUBQ    Z12, Z10, Z13
+	VPBLENDMQ Z13, Z12, K2, Z2
+	VPBLENDMQ Z11, Z2, K1, Z3
+	VMOVDQU64 Z3, (AX)
+	VCVTQQ2PD 64(CX), Z12
+	VDIVPD    Z0, Z12, Z12
+	VCMPPD    $0x03, Z12, Z12, K1
+	VPCMPGTQ  Z12, Z1, K2
+	VPSUBQ    Z12, Z10, Z13
+	VPBLENDMQ Z13, Z12, K2, Z4
+	VPBLENDMQ Z11, Z4, K1, Z5
+	VMOVDQU64 Z5, 64(AX)
+	VCVTQQ2PD 128(CX), Z12
+	VDIVPD    Z0, Z12, Z12
+	VCMPPD    $0x03, Z12, Z12, K1
+	VPCMPGTQ  Z12, Z1, K2
+	VPSUBQ    Z12, Z10, Z13
+	VPBLENDMQ Z13, Z12, K2, Z6
+	VPBLENDMQ Z11, Z6, K1, Z7
+	VMOVDQU64 Z7, 128(AX)
+	VCVTQQ2PD 192(CX), Z12
+	VDIVPD    Z0, Z12, Z12
+	VCMPPD    $0x03, Z12, Z12, K1
+	VPCMPGTQ  Z12, Z1, K2
+	VPSUBQ    Z12, Z10, Z13
+	VPBLENDMQ Z13, Z12, K2, Z8
+	VPBLENDMQ Z11, Z8, K1, Z9
+	VMOVDQU64 Z9, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	SUBQ      $0x00000020, DX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func addFloatsAVX512(dst *byte, a *byte, b *byte, n int) (done int)
+// Requires: AVX, AVX512F
+TEXT ·addFloatsAVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x8000000000000000, BX
+	VMOVQ        BX, X17
+	VPBROADCASTQ X17, Z17
+	MOVQ         $0x7ff8000000000000, BX
+	VMOVQ        BX, X18
+	VPBROADCASTQ X18, Z18
+	MOVQ         n+24(FP), BX
+	ANDQ         $-32, BX
+	MOVQ         BX, done+32(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU64 (DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z1
+	VMOVDQU64 (CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z2
+	VADDPD    Z1, Z2, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z3
+	VPBLENDMQ Z18, Z3, K1, Z4
+	VMOVDQU64 Z4, (AX)
+	VMOVDQU64 64(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z5
+	VMOVDQU64 64(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z6
+	VADDPD    Z5, Z6, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z7
+	VPBLENDMQ Z18, Z7, K1, Z8
+	VMOVDQU64 Z8, 64(AX)
+	VMOVDQU64 128(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z9
+	VMOVDQU64 128(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z10
+	VADDPD    Z9, Z10, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z11
+	VPBLENDMQ Z18, Z11, K1, Z12
+	VMOVDQU64 Z12, 128(AX)
+	VMOVDQU64 192(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z13
+	VMOVDQU64 192(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z14
+	VADDPD    Z13, Z14, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z15
+	VPBLENDMQ Z18, Z15, K1, Z16
+	VMOVDQU64 Z16, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000020, BX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func addFloatsAVX2(dst *byte, a *byte, b *byte, n int) (done int)
+// Requires: AVX, AVX2
+TEXT ·addFloatsAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x8000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x7ff8000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         n+24(FP), BX
+	ANDQ         $-16, BX
+	MOVQ         BX, done+32(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU   (DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   (CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VADDPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, (AX)
+	VMOVDQU   32(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   32(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VADDPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 32(AX)
+	VMOVDQU   64(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   64(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VADDPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 64(AX)
+	VMOVDQU   96(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   96(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VADDPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 96(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x00000080, DX
+	SUBQ      $0x00000010, BX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func subFloatsAVX512(dst *byte, a *byte, b *byte, n int) (done int)
+// Requires: AVX, AVX512F
+TEXT ·subFloatsAVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x8000000000000000, BX
+	VMOVQ        BX, X17
+	VPBROADCASTQ X17, Z17
+	MOVQ         $0x7ff8000000000000, BX
+	VMOVQ        BX, X18
+	VPBROADCASTQ X18, Z18
+	MOVQ         n+24(FP), BX
+	ANDQ         $-32, BX
+	MOVQ         BX, done+32(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU64 (DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z1
+	VMOVDQU64 (CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z2
+	VSUBPD    Z1, Z2, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z3
+	VPBLENDMQ Z18, Z3, K1, Z4
+	VMOVDQU64 Z4, (AX)
+	VMOVDQU64 64(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z5
+	VMOVDQU64 64(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z6
+	VSUBPD    Z5, Z6, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z7
+	VPBLENDMQ Z18, Z7, K1, Z8
+	VMOVDQU64 Z8, 64(AX)
+	VMOVDQU64 128(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z9
+	VMOVDQU64 128(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z10
+	VSUBPD    Z9, Z10, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z11
+	VPBLENDMQ Z18, Z11, K1, Z12
+	VMOVDQU64 Z12, 128(AX)
+	VMOVDQU64 192(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z13
+	VMOVDQU64 192(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z14
+	VSUBPD    Z13, Z14, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z15
+	VPBLENDMQ Z18, Z15, K1, Z16
+	VMOVDQU64 Z16, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000020, BX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func subFloatsAVX2(dst *byte, a *byte, b *byte, n int) (done int)
+// Requires: AVX, AVX2
+TEXT ·subFloatsAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x8000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x7ff8000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         n+24(FP), BX
+	ANDQ         $-16, BX
+	MOVQ         BX, done+32(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU   (DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   (CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VSUBPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, (AX)
+	VMOVDQU   32(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   32(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VSUBPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 32(AX)
+	VMOVDQU   64(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   64(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VSUBPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 64(AX)
+	VMOVDQU   96(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   96(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VSUBPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 96(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x00000080, DX
+	SUBQ      $0x00000010, BX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func mulFloatsAVX512(dst *byte, a *byte, b *byte, n int) (done int)
+// Requires: AVX, AVX512F
+TEXT ·mulFloatsAVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x8000000000000000, BX
+	VMOVQ        BX, X17
+	VPBROADCASTQ X17, Z17
+	MOVQ         $0x7ff8000000000000, BX
+	VMOVQ        BX, X18
+	VPBROADCASTQ X18, Z18
+	MOVQ         n+24(FP), BX
+	ANDQ         $-32, BX
+	MOVQ         BX, done+32(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU64 (DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z1
+	VMOVDQU64 (CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z2
+	VMULPD    Z1, Z2, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z3
+	VPBLENDMQ Z18, Z3, K1, Z4
+	VMOVDQU64 Z4, (AX)
+	VMOVDQU64 64(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z5
+	VMOVDQU64 64(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z6
+	VMULPD    Z5, Z6, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z7
+	VPBLENDMQ Z18, Z7, K1, Z8
+	VMOVDQU64 Z8, 64(AX)
+	VMOVDQU64 128(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z9
+	VMOVDQU64 128(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z10
+	VMULPD    Z9, Z10, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z11
+	VPBLENDMQ Z18, Z11, K1, Z12
+	VMOVDQU64 Z12, 128(AX)
+	VMOVDQU64 192(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z13
+	VMOVDQU64 192(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z14
+	VMULPD    Z13, Z14, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z15
+	VPBLENDMQ Z18, Z15, K1, Z16
+	VMOVDQU64 Z16, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000020, BX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func mulFloatsAVX2(dst *byte, a *byte, b *byte, n int) (done int)
+// Requires: AVX, AVX2
+TEXT ·mulFloatsAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x8000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x7ff8000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         n+24(FP), BX
+	ANDQ         $-16, BX
+	MOVQ         BX, done+32(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU   (DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   (CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VMULPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, (AX)
+	VMOVDQU   32(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   32(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VMULPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 32(AX)
+	VMOVDQU   64(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   64(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VMULPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 64(AX)
+	VMOVDQU   96(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   96(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VMULPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 96(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x00000080, DX
+	SUBQ      $0x00000010, BX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func divFloatsAVX512(dst *byte, a *byte, b *byte, n int) (done int)
+// Requires: AVX, AVX512F
+TEXT ·divFloatsAVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x8000000000000000, BX
+	VMOVQ        BX, X17
+	VPBROADCASTQ X17, Z17
+	MOVQ         $0x7ff8000000000000, BX
+	VMOVQ        BX, X18
+	VPBROADCASTQ X18, Z18
+	MOVQ         n+24(FP), BX
+	ANDQ         $-32, BX
+	MOVQ         BX, done+32(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU64 (DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z1
+	VMOVDQU64 (CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z2
+	VDIVPD    Z1, Z2, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z3
+	VPBLENDMQ Z18, Z3, K1, Z4
+	VMOVDQU64 Z4, (AX)
+	VMOVDQU64 64(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z5
+	VMOVDQU64 64(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z6
+	VDIVPD    Z5, Z6, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z7
+	VPBLENDMQ Z18, Z7, K1, Z8
+	VMOVDQU64 Z8, 64(AX)
+	VMOVDQU64 128(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z9
+	VMOVDQU64 128(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z10
+	VDIVPD    Z9, Z10, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z11
+	VPBLENDMQ Z18, Z11, K1, Z12
+	VMOVDQU64 Z12, 128(AX)
+	VMOVDQU64 192(DX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z13
+	VMOVDQU64 192(CX), Z19
+	VPCMPGTQ  Z19, Z0, K1
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K1, Z14
+	VDIVPD    Z13, Z14, Z19
+	VCMPPD    $0x03, Z19, Z19, K1
+	VPCMPGTQ  Z19, Z0, K2
+	VPSUBQ    Z19, Z17, Z20
+	VPBLENDMQ Z20, Z19, K2, Z15
+	VPBLENDMQ Z18, Z15, K1, Z16
+	VMOVDQU64 Z16, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000020, BX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func divFloatsAVX2(dst *byte, a *byte, b *byte, n int) (done int)
+// Requires: AVX, AVX2
+TEXT ·divFloatsAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x8000000000000000, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x7ff8000000000000, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         n+24(FP), BX
+	ANDQ         $-16, BX
+	MOVQ         BX, done+32(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU   (DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   (CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VDIVPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, (AX)
+	VMOVDQU   32(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   32(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VDIVPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 32(AX)
+	VMOVDQU   64(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   64(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VDIVPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 64(AX)
+	VMOVDQU   96(DX), Y2
+	VPSUBQ    Y2, Y0, Y3
+	VBLENDVPD Y2, Y3, Y2, Y2
+	VMOVDQU   96(CX), Y3
+	VPSUBQ    Y3, Y0, Y4
+	VBLENDVPD Y3, Y4, Y3, Y3
+	VDIVPD    Y2, Y3, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPSUBQ    Y2, Y0, Y4
+	VBLENDVPD Y2, Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 96(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x00000080, DX
+	SUBQ      $0x00000010, BX
+	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func sumFloatsAVX512(src *byte, n int) (done int, bits uint64)
+// Requires: AVX, AVX512F
+TEXT ·sumFloatsAVX512(SB), NOSPLIT, $0-32
+	MOVQ         src+0(FP), AX
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x8000000000000000, CX
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Z5
+	MOVQ         $0x7ff8000000000000, CX
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Z6
+	VMOVDQU64    Z0, Z6
+	VMOVDQU64    Z0, Z7
+	VMOVDQU64    Z0, Z8
+	VMOVDQU64    Z0, Z9
+	MOVQ         n+8(FP), CX
+	ANDQ         $-32, CX
+	MOVQ         CX, done+16(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU64  (AX), Z10
+	VPCMPGTQ   Z10, Z0, K1
+	VPSUBQ     Z10, Z5, Z11
+	VPBLENDMQ  Z11, Z10, K1, Z1
+	VADDPD     Z1, Z6, Z6
+	VMOVDQU64  64(AX), Z10
+	VPCMPGTQ   Z10, Z0, K1
+	VPSUBQ     Z10, Z5, Z11
+	VPBLENDMQ  Z11, Z10, K1, Z2
+	VADDPD     Z2, Z7, Z7
+	VMOVDQU64  128(AX), Z10
+	VPCMPGTQ   Z10, Z0, K1
+	VPSUBQ     Z10, Z5, Z11
+	VPBLENDMQ  Z11, Z10, K1, Z3
+	VADDPD     Z3, Z8, Z8
+	VMOVDQU64  192(AX), Z10
+	VPCMPGTQ   Z10, Z0, K1
+	VPSUBQ     Z10, Z5, Z11
+	VPBLENDMQ  Z11, Z10, K1, Z4
+	VADDPD     Z4, Z9, Z9
+	ADDQ       $0x00000100, AX
+	SUBQ       $0x00000020, CX
+	JNZ        loop
+	VADDPD     Z7, Z6, Z0
+	VADDPD     Z8, Z0, Z0
+	VADDPD     Z9, Z0, Z0
+	VSHUFI64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMQ     $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVQ      X0, AX
+	MOVQ       AX, bits+24(FP)
+	VZEROUPPER
+	RET
+
+// func sumFloatsAVX2(src *byte, n int) (done int, bits uint64)
+// Requires: AVX, AVX2
+TEXT ·sumFloatsAVX2(SB), NOSPLIT, $0-32
+	MOVQ         src+0(FP), AX
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x8000000000000000, CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x7ff8000000000000, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Y2
+	VMOVDQU      Y0, Y2
+	VMOVDQU      Y0, Y3
+	VMOVDQU      Y0, Y4
+	VMOVDQU      Y0, Y0
+	MOVQ         n+8(FP), CX
+	ANDQ         $-16, CX
+	MOVQ         CX, done+16(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU   (AX), Y5
+	VPSUBQ    Y5, Y1, Y6
+	VBLENDVPD Y5, Y6, Y5, Y5
+	VADDPD    Y5, Y2, Y2
+	VMOVDQU   32(AX), Y5
+	VPSUBQ    Y5, Y1, Y6
+	VBLENDVPD Y5, Y6, Y5, Y5
+	VADDPD    Y5, Y3, Y3
+	VMOVDQU   64(AX), Y5
+	VPSUBQ    Y5, Y1, Y6
+	VBLENDVPD Y5, Y6, Y5, Y5
+	VADDPD    Y5, Y4, Y4
+	VMOVDQU   96(AX), Y5
+	VPSUBQ    Y5, Y1, Y6
+	VBLENDVPD Y5, Y6, Y5, Y5
+	VADDPD    Y5, Y0, Y0
+	ADDQ      $0x00000080, AX
+	SUBQ      $0x00000010, CX
+	JNZ       loop
+	VADDPD    Y3, Y2, Y1
+	VADDPD    Y4, Y1, Y1
+	VADDPD    Y0, Y1, Y0
+	VPERMQ    $0x4e, Y0, Y1
+	VADDPD    Y1, Y0, Y0
+	VPSHUFD   $0x4e, Y0, Y1
+	VADDPD    Y1, Y0, Y0
+	VMOVQ     X0, AX
+	MOVQ      AX, bits+24(FP)
+	VZEROUPPER
+	RET
+
+// func sumFloatsMaskedAVX512(src *byte, mask *byte, n int) (done int, bits uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sumFloatsMaskedAVX512(SB), NOSPLIT, $0-40
+	MOVQ         src+0(FP), AX
+	MOVQ         mask+8(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x8000000000000000, DX
+	VMOVQ        DX, X17
+	VPBROADCASTQ X17, Z17
+	MOVQ         $0x7ff8000000000000, DX
+	VMOVQ        DX, X18
+	VPBROADCASTQ X18, Z18
+	VMOVDQU64    Z0, Z18
+	VMOVDQU64    Z0, Z19
+	VMOVDQU64    Z0, Z20
+	VMOVDQU64    Z0, Z21
+	MOVQ         n+16(FP), DX
+	ANDQ         $-64, DX
+	MOVQ         DX, done+24(FP)
+	PCALIGN      $0x40
+
+loop:
+	KMOVB      (CX), K1
+	VMOVDQU64  (AX), Z22
+	VPCMPGTQ   Z22, Z0, K2
+	VPSUBQ     Z22, Z17, Z23
+	VPBLENDMQ  Z23, Z22, K2, Z1
+	VPBLENDMQ  Z1, Z0, K1, Z2
+	VADDPD     Z2, Z18, Z18
+	KMOVB      1(CX), K1
+	VMOVDQU64  64(AX), Z22
+	VPCMPGTQ   Z22, Z0, K2
+	VPSUBQ     Z22, Z17, Z23
+	VPBLENDMQ  Z23, Z22, K2, Z3
+	VPBLENDMQ  Z3, Z0, K1, Z4
+	VADDPD     Z4, Z19, Z19
+	KMOVB      2(CX), K1
+	VMOVDQU64  128(AX), Z22
+	VPCMPGTQ   Z22, Z0, K2
+	VPSUBQ     Z22, Z17, Z23
+	VPBLENDMQ  Z23, Z22, K2, Z5
+	VPBLENDMQ  Z5, Z0, K1, Z6
+	VADDPD     Z6, Z20, Z20
+	KMOVB      3(CX), K1
+	VMOVDQU64  192(AX), Z22
+	VPCMPGTQ   Z22, Z0, K2
+	VPSUBQ     Z22, Z17, Z23
+	VPBLENDMQ  Z23, Z22, K2, Z7
+	VPBLENDMQ  Z7, Z0, K1, Z8
+	VADDPD     Z8, Z21, Z21
+	KMOVB      4(CX), K1
+	VMOVDQU64  256(AX), Z22
+	VPCMPGTQ   Z22, Z0, K2
+	VPSUBQ     Z22, Z17, Z23
+	VPBLENDMQ  Z23, Z22, K2, Z9
+	VPBLENDMQ  Z9, Z0, K1, Z10
+	VADDPD     Z10, Z18, Z18
+	KMOVB      5(CX), K1
+	VMOVDQU64  320(AX), Z22
+	VPCMPGTQ   Z22, Z0, K2
+	VPSUBQ     Z22, Z17, Z23
+	VPBLENDMQ  Z23, Z22, K2, Z11
+	VPBLENDMQ  Z11, Z0, K1, Z12
+	VADDPD     Z12, Z19, Z19
+	KMOVB      6(CX), K1
+	VMOVDQU64  384(AX), Z22
+	VPCMPGTQ   Z22, Z0, K2
+	VPSUBQ     Z22, Z17, Z23
+	VPBLENDMQ  Z23, Z22, K2, Z13
+	VPBLENDMQ  Z13, Z0, K1, Z14
+	VADDPD     Z14, Z20, Z20
+	KMOVB      7(CX), K1
+	VMOVDQU64  448(AX), Z22
+	VPCMPGTQ   Z22, Z0, K2
+	VPSUBQ     Z22, Z17, Z23
+	VPBLENDMQ  Z23, Z22, K2, Z15
+	VPBLENDMQ  Z15, Z0, K1, Z16
+	VADDPD     Z16, Z21, Z21
+	ADDQ       $0x00000200, AX
+	ADDQ       $0x00000008, CX
+	SUBQ       $0x00000040, DX
+	JNZ        loop
+	VADDPD     Z19, Z18, Z0
+	VADDPD     Z20, Z0, Z0
+	VADDPD     Z21, Z0, Z0
+	VSHUFI64X2 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMQ     $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVQ      X0, AX
+	MOVQ       AX, bits+32(FP)
+	VZEROUPPER
+	RET
+
+// func sumFloatsMaskedAVX2(src *byte, mask *byte, n int) (done int, bits uint64)
+// Requires: AVX, AVX2
+TEXT ·sumFloatsMaskedAVX2(SB), NOSPLIT, $0-40
+	MOVQ         src+0(FP), AX
+	MOVQ         mask+8(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x8000000000000000, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x7ff8000000000000, DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VMOVDQU      Y0, Y2
+	VMOVDQU      Y0, Y3
+	VMOVDQU      Y0, Y4
+	VMOVDQU      Y0, Y5
+	MOVQ         n+16(FP), DX
+	ANDQ         $-64, DX
+	MOVQ         DX, done+24(FP)
+	PCALIGN      $0x40
+
+loop:
+	VPBROADCASTQ (CX), Y6
+	VPSLLVQ      bitToSign<>+0(SB), Y6, Y6
+	VPSLLQ       $0x3c, Y6, Y7
+	VMOVDQU      (AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y2, Y2
+	VPSLLQ       $0x38, Y6, Y7
+	VMOVDQU      32(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y3, Y3
+	VPSLLQ       $0x34, Y6, Y7
+	VMOVDQU      64(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y4, Y4
+	VPSLLQ       $0x30, Y6, Y7
+	VMOVDQU      96(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y5, Y5
+	VPSLLQ       $0x2c, Y6, Y7
+	VMOVDQU      128(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y2, Y2
+	VPSLLQ       $0x28, Y6, Y7
+	VMOVDQU      160(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y3, Y3
+	VPSLLQ       $0x24, Y6, Y7
+	VMOVDQU      192(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y4, Y4
+	VPSLLQ       $0x20, Y6, Y7
+	VMOVDQU      224(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y5, Y5
+	VPSLLQ       $0x1c, Y6, Y7
+	VMOVDQU      256(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y2, Y2
+	VPSLLQ       $0x18, Y6, Y7
+	VMOVDQU      288(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y3, Y3
+	VPSLLQ       $0x14, Y6, Y7
+	VMOVDQU      320(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y4, Y4
+	VPSLLQ       $0x10, Y6, Y7
+	VMOVDQU      352(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y5, Y5
+	VPSLLQ       $0x0c, Y6, Y7
+	VMOVDQU      384(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y2, Y2
+	VPSLLQ       $0x08, Y6, Y7
+	VMOVDQU      416(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y3, Y3
+	VPSLLQ       $0x04, Y6, Y7
+	VMOVDQU      448(AX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y7
+	VADDPD       Y7, Y4, Y4
+	VPSLLQ       $0x00, Y6, Y6
+	VMOVDQU      480(AX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VBLENDVPD    Y6, Y7, Y0, Y6
+	VADDPD       Y6, Y5, Y5
+	ADDQ         $0x00000200, AX
+	ADDQ         $0x00000008, CX
+	SUBQ         $0x00000040, DX
+	JNZ          loop
+	VADDPD       Y3, Y2, Y0
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y0, Y0
+	VPERMQ       $0x4e, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVQ        X0, AX
+	MOVQ         AX, bits+32(FP)
+	VZEROUPPER
+	RET

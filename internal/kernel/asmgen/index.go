@@ -67,10 +67,8 @@ func verifier(g *gen, needle, size Register) func(text Register, mismatch LabelR
 			JNZ(LabelRef("verify"))
 		}
 	}
-	ones := copyOf(I32(-1))
-	BZHIQ(size, ones, ones)
-	present := g.compare(unary(KMOVQ), ones)
-	load := func(text Register) vec { return g.op(dyadic(VMOVDQU8_Z), Mem{Base: text}, present) }
+	present := firstBytes(g, size)
+	load := func(text Register) vec { return loadBytes(g, Mem{Base: text}, present) }
 	whole := load(needle)
 	return func(text Register, mismatch LabelRef) {
 		same := g.equal(load(text), whole)

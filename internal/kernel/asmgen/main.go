@@ -59,6 +59,25 @@ var kernels = []kernel{
 	{name: "bloomTest", params: "dst, hashes *byte, n int, words *byte, last uint64", emit: bloomTest},
 
 	{name: "index", params: "haystack *byte, n int, needle *byte, size int", results: "at int", emit: index},
+
+	{name: "equalSpans", params: "dst *byte, n int, " + spanParams("a") + ", " + spanParams("b"), only: avx512, step: 1, emit: equalSpans},
+	{name: "lessSpans", params: "dst *byte, n int, " + spanParams("a") + ", " + spanParams("b"), only: avx512, step: 1, emit: lessSpans},
+	{name: "packSpans", params: "dst, ends *byte, first uint64, n int, " + spanParams("src"), only: avx512, step: 1, emit: packSpans},
+	{name: "appendSpans", params: "dst, ends *byte, n int, " + spanParams("src"), only: avx512, step: 1, emit: appendSpans},
+	{name: "addSizes", params: "dst, starts, ends *byte, n int", emit: addSizes},
+	{name: "digestSpans", params: "dst, keys *byte, sizeKey uint64, n int, " + spanParams("src"), results: "longest int", only: avx512, step: 8, emit: digestSpans},
+	{name: "matchAffix", params: "dst, affix, anchors *byte, size, back, slack, n int, " + spanParams("src"), only: avx512, step: 1, emit: matchAffix},
+	{name: "cutThrough", params: "dst, needle *byte, size, n int, " + spanParams("src"), only: avx512, step: 1, emit: cutThrough},
+
+	{name: "decodeFloats", params: "dst, src *byte, n int", emit: recodeFloats(floatCodec.decode)},
+	{name: "encodeFloats", params: "dst, src *byte, n int", emit: recodeFloats(floatCodec.encode)},
+	{name: "intsToFloats", params: "dst, src *byte, n int, unit float64", only: avx512, emit: intsToFloats},
+	{name: "addFloats", params: "dst, a, b *byte, n int", emit: floatArithmetic(build.VADDPD)},
+	{name: "subFloats", params: "dst, a, b *byte, n int", emit: floatArithmetic(build.VSUBPD)},
+	{name: "mulFloats", params: "dst, a, b *byte, n int", emit: floatArithmetic(build.VMULPD)},
+	{name: "divFloats", params: "dst, a, b *byte, n int", emit: floatArithmetic(build.VDIVPD)},
+	{name: "sumFloats", params: "src *byte, n int", results: "bits uint64", emit: sumFloats},
+	{name: "sumFloatsMasked", params: "src, mask *byte, n int", results: "bits uint64", emit: sumFloatsMasked},
 }
 
 // A variant is one assembly function.
