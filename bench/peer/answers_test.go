@@ -50,6 +50,7 @@ func TestCommand(t *testing.T) {
 		"-sf 0.01 -seed 1",
 		"-sf 0.01 -workload shuffled",
 		"-sf 0.01 -workload spill -memory 16M",
+		"-sf 0.01 -q 3,18 -memory 64M,2M",
 		"-sf 0.005 -workload events",
 	} {
 		t.Run(args, func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // dataset is a folder with a Parquet file for each table, and a DuckDB database of the same tables.
@@ -52,7 +53,7 @@ func (r recipe) dataset(ctx context.Context, cache string, scale float64, progre
 		return "", err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(draft)) }()
-	if err := dataset(draft).make(ctx, sql); err != nil {
+	if err := dataset(draft).make(ctx, sql, progress); err != nil {
 		return "", err
 	}
 	// Another run may have made the same data meanwhile.
@@ -62,15 +63,17 @@ func (r recipe) dataset(ctx context.Context, cache string, scale float64, progre
 	return dataset(dir), nil
 }
 
-func (d dataset) make(ctx context.Context, script string) (err error) {
-	duck, err := connect(ctx, "duckdb", d.database())
+func (d dataset) make(ctx context.Context, script string, progress io.Writer) (err error) {
+	duck, err := connectDuckDB(ctx, d.database())
 	if err != nil {
 		return err
 	}
 	defer closeInto(&err, duck)
+	start := time.Now()
 	if err := duck.exec(ctx, script, "CHECKPOINT"); err != nil {
 		return err
 	}
+	_, _ = fmt.Fprintf(progress, "DuckDB made and stored the tables in %.2f s\n", time.Since(start).Seconds())
 	tables, err := duck.query(ctx, "SELECT table_name FROM duckdb_tables() WHERE database_name = current_database()")
 	if err != nil {
 		return err

@@ -11,23 +11,31 @@ import (
 	"runtime"
 
 	_ "github.com/duckdb/duckdb-go/v2"
+
+	"github.com/spillway/spillway"
+	"github.com/spillway/spillway/driver"
 )
 
 // engine is one session of DuckDB or of Spillway.
 type engine struct {
-	db      *sql.DB
-	conn    *sql.Conn
-	tempDir string // or empty
+	db       *sql.DB
+	conn     *sql.Conn
+	tempDir  string           // DuckDB's
+	spillway *spillway.Engine // or nil
 
 	// Statements that limit memory to %d bytes, and that lift the limit.
 	setLimit, liftLimit string
 }
 
-func connect(ctx context.Context, driver, dsn string) (*engine, error) {
-	db, err := sql.Open(driver, dsn)
+func connectDuckDB(ctx context.Context, dsn string) (*engine, error) {
+	db, err := sql.Open("duckdb", dsn)
 	if err != nil {
 		return nil, err
 	}
+	return connect(ctx, db)
+}
+
+func connect(ctx context.Context, db *sql.DB) (*engine, error) {
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -42,7 +50,7 @@ func openDuckDB(ctx context.Context, data dataset, inPlace bool) (*engine, error
 	if inPlace {
 		dsn = ""
 	}
-	e, err := connect(ctx, "duckdb", dsn)
+	e, err := connectDuckDB(ctx, dsn)
 	if err != nil {
 		return nil, err
 	}
@@ -66,10 +74,19 @@ func openDuckDB(ctx context.Context, data dataset, inPlace bool) (*engine, error
 
 // openSpillway loads the dataset's Parquet files, or else opens them in place.
 func openSpillway(ctx context.Context, data dataset, inPlace bool, variables url.Values) (*engine, error) {
-	e, err := connect(ctx, "spillway", "?"+variables.Encode())
+	var options []spillway.Option
+	for name := range variables {
+		options = append(options, spillway.Variable(name, variables.Get(name)))
+	}
+	ours, err := spillway.Open(options...)
 	if err != nil {
 		return nil, err
 	}
+	e, err := connect(ctx, sql.OpenDB(driver.NewConnector(ours)))
+	if err != nil {
+		return nil, errors.Join(err, ours.Close())
+	}
+	e.spillway = ours
 	e.setLimit, e.liftLimit = "SET query_mem_limit = %d", "SET query_mem_limit = 0"
 	kind := "TABLE"
 	if inPlace {
@@ -96,7 +113,11 @@ func (e *engine) define(ctx context.Context, kind string, data dataset) error {
 }
 
 func (e *engine) Close() error {
-	return errors.Join(e.conn.Close(), e.db.Close(), os.RemoveAll(e.tempDir))
+	err := errors.Join(e.conn.Close(), e.db.Close(), os.RemoveAll(e.tempDir))
+	if e.spillway != nil {
+		closeInto(&err, e.spillway)
+	}
+	return err
 }
 
 func (e *engine) exec(ctx context.Context, statements ...string) error {

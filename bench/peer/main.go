@@ -3,6 +3,7 @@
 //	go run .                                 # TPC-H at scale factor 1
 //	go run . -workload events -threads 1
 //	go run . -workload spill -memory 128M
+//	go run . -memory 16M,64M,256M -chart memory.svg
 //	go run . -q 9,18 -explain -set batch_size=1024
 //
 // Both engines run in this process, through database/sql. DuckDB makes the data
@@ -32,6 +33,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spillway/spillway/bench/tpch"
 )
@@ -44,12 +46,13 @@ type options struct {
 	cache      string
 	threads    int
 	variables  url.Values // Spillway's
-	memory     int64      // in bytes; 0 is no limit
+	limits     []int64    // of memory, in bytes and ascending
 	parquet    bool
 	runs       int
 	prepare    bool
 	explain    bool
 	markdown   bool
+	chart      string
 	cpuProfile string
 }
 
@@ -87,9 +90,17 @@ func parseFlags(args []string) (*options, error) {
 		o.variables.Set(name, value)
 		return nil
 	})
-	flags.Func("memory", "limit both engines to this `size`, such as 128M", func(size string) (err error) {
-		o.memory, err = parseSize(size)
-		return err
+	flags.Func("memory", "limit both engines to these `sizes`, such as 128M; several, as in 32M,1G, print a row each", func(list string) error {
+		for size := range strings.SplitSeq(list, ",") {
+			limit, err := parseSize(size)
+			if err != nil {
+				return err
+			}
+			o.limits = append(o.limits, limit)
+		}
+		slices.Sort(o.limits)
+		o.limits = slices.Compact(o.limits)
+		return nil
 	})
 	flags.BoolVar(&o.parquet, "parquet", false, "have both engines scan the Parquet files in place")
 	flags.IntVar(&o.runs, "runs", 3, "runs of each query, of which the best counts")
@@ -97,6 +108,7 @@ func parseFlags(args []string) (*options, error) {
 	flags.BoolVar(&o.prepare, "prepare", false, "only make the data")
 	flags.BoolVar(&o.explain, "explain", false, "print Spillway's EXPLAIN ANALYZE of each query")
 	flags.BoolVar(&o.markdown, "markdown", false, "print the table as Markdown")
+	flags.StringVar(&o.chart, "chart", "", "draw the speedups, or the times at several memory limits, in this SVG `file`")
 	flags.StringVar(&o.cpuProfile, "cpuprofile", "", "after the race, run Spillway alone and write its profile to this `file`, tagged by query")
 	if err := flags.Parse(args); err != nil {
 		return nil, err
@@ -110,6 +122,8 @@ func parseFlags(args []string) (*options, error) {
 		return nil, fmt.Errorf("no workload %q: there are %s", o.workload, names)
 	case o.runs < 1:
 		return nil, errors.New("-runs must be at least 1")
+	case len(o.limits) > 1 && (o.explain || o.cpuProfile != ""):
+		return nil, errors.New("-explain and -cpuprofile take at most one -memory limit")
 	case o.threads < 0:
 		return nil, errors.New("-threads must not be negative")
 	}
@@ -164,13 +178,33 @@ func run(ctx context.Context, o *options, out, progress io.Writer) (err error) {
 	if queries, err = selectQueries(queries, o.only); err != nil {
 		return err
 	}
+	start := time.Now()
 	ours, err := openSpillway(ctx, data, o.parquet, o.variables)
 	if err != nil {
 		return err
 	}
 	defer closeInto(&err, ours)
+	if !o.parquet {
+		_, _ = fmt.Fprintf(progress, "Spillway loaded the Parquet files in %.2f s; the tables take %s\n",
+			time.Since(start).Seconds(), sizeLabel(ours.spillway.Memory().Tables))
+	}
 
-	r := race{duck: duck, ours: ours, runs: o.runs, memory: o.memory}
+	r := race{duck: duck, ours: ours, runs: o.runs}
+	if len(o.limits) == 1 {
+		r.memory = o.limits[0]
+	}
+	if len(o.limits) <= 1 {
+		return r.reportEach(ctx, o, queries, out)
+	}
+	steps, err := r.sweep(ctx, queries, o.limits, progress)
+	if err != nil {
+		return err
+	}
+	return errors.Join(reportSweep(out, o, steps), sweepChart(o, steps).save(o.chart))
+}
+
+// reportEach races the queries, and prints a row for each.
+func (r *race) reportEach(ctx context.Context, o *options, queries []query, out io.Writer) error {
 	table := newReport(out, o, queries)
 	for _, q := range queries {
 		result, err := r.run(ctx, q)
@@ -182,7 +216,8 @@ func run(ctx context.Context, o *options, out, progress io.Writer) (err error) {
 			table.note(q.name, r.explain(ctx, q))
 		}
 	}
-	if err := table.finish(); err != nil || o.cpuProfile == "" {
+	err := errors.Join(table.finish(), speedupChart(describe(o), table.results).save(o.chart))
+	if err != nil || o.cpuProfile == "" {
 		return err
 	}
 	return r.profile(ctx, queries, o.cpuProfile)

@@ -30,7 +30,13 @@ type result struct {
 	name       string
 	duck, ours outcome
 	unlimited  outcome // Spillway's, if the other two had a limit
+
+	duckUnlimited outcome // in a sweep
 }
+
+func (r result) bothFinished() bool { return r.duck.ok() && r.ours.ok() }
+
+func (r result) speedup() float64 { return float64(r.duck.best) / float64(r.ours.best) }
 
 // lane is one of the contestants in a query's race.
 type lane struct {
@@ -53,7 +59,12 @@ func (r *race) run(ctx context.Context, q query) (result, error) {
 	if r.memory > 0 {
 		ours = append(ours, &lane{outcome: &res.unlimited, engine: r.ours})
 	}
+	r.heat(ctx, q, want, duck, ours...)
+	return res, ctx.Err()
+}
 
+// heat has the lanes take turns at a query, and checks Spillway's answers.
+func (r *race) heat(ctx context.Context, q query, want *expectation, duck *lane, ours ...*lane) {
 	runtime.GC() // so that neither engine pays for the checker's garbage
 	for range r.runs {
 		duck.run(ctx, q)
@@ -68,7 +79,6 @@ func (r *race) run(ctx context.Context, q query) (result, error) {
 			}
 		}
 	}
-	return res, ctx.Err()
 }
 
 // run times the query once, unless it has failed before.

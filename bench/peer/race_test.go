@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 )
 
 // In this file a second DuckDB stands in for Spillway, so that it can be made to err.
@@ -41,12 +40,11 @@ func TestDuckDBMayRunOutOfMemory(t *testing.T) {
 }
 
 func TestReport(t *testing.T) {
-	ms := func(n time.Duration) outcome { return outcome{best: n * time.Millisecond} }
 	var out strings.Builder
-	table := newReport(&out, &options{memory: 1 << 20, markdown: true}, nil)
-	table.add(result{"a", ms(20), ms(10), ms(10)})
-	table.add(result{"b", ms(320), ms(40), ms(5)})
-	table.add(result{"c", outcome{err: errors.New("out of memory")}, ms(20), ms(20)})
+	table := newReport(&out, &options{limits: []int64{1 << 20}, markdown: true}, nil)
+	table.add(result{name: "a", duck: ms(20), ours: ms(10), unlimited: ms(10)})
+	table.add(result{name: "b", duck: ms(320), ours: ms(40), unlimited: ms(5)})
+	table.add(result{name: "c", duck: outOfMemory, ours: ms(20), unlimited: ms(20)})
 	if err := table.finish(); err != nil {
 		t.Error(err)
 	}

@@ -6,20 +6,20 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
-
-	"github.com/spillway/spillway/memory"
 )
 
 // report prints a table of results, a row as soon as it is known.
 type report struct {
 	out       io.Writer
 	markdown  bool
-	limited   bool
+	figures   int // in a row
 	nameWidth int
 
 	results []result
+	wrong   []string // the queries without a right answer
 	notes   []string // printed after the table
 	err     error    // the first from writing
 }
@@ -28,16 +28,23 @@ const meanLabel = "geometric mean"
 
 // newReport prints the heading.
 func newReport(out io.Writer, o *options, queries []query) *report {
-	r := &report{out: out, markdown: o.markdown, limited: o.memory > 0, nameWidth: len(meanLabel)}
+	r := &report{out: out, markdown: o.markdown, figures: 3, nameWidth: len(meanLabel)}
+	if len(o.limits) > 0 {
+		r.figures = 5
+	}
 	for _, q := range queries {
 		r.nameWidth = max(r.nameWidth, len(q.name))
 	}
-	r.printf("%s\n\n", describe(o))
-	r.row("query", "DuckDB ms", "Spillway ms", "speedup", "unlimited ms", "slowdown")
-	if r.markdown {
-		r.row("---", "---:", "---:", "---:", "---:", "---:")
-	}
+	r.heading(o, "query", "DuckDB ms", "Spillway ms", "speedup", "unlimited ms", "slowdown")
 	return r
+}
+
+func (r *report) heading(o *options, name string, figures ...string) {
+	r.printf("%s\n\n", describe(o))
+	r.row(name, figures...)
+	if r.markdown {
+		r.row("---", slices.Repeat([]string{"---:"}, len(figures))...)
+	}
 }
 
 func describe(o *options) string {
@@ -46,8 +53,8 @@ func describe(o *options) string {
 		facts[1] = "Parquet in place"
 	}
 	facts = append(facts, fmt.Sprint("threads: ", runtime.GOMAXPROCS(0)), fmt.Sprint("best of ", o.runs))
-	if o.memory > 0 {
-		facts = append(facts, "memory: "+memory.FormatBytes(o.memory))
+	if len(o.limits) == 1 {
+		facts = append(facts, "memory: "+sizeLabel(o.limits[0]))
 	}
 	if o.seed != 0 {
 		facts = append(facts, fmt.Sprint("seed ", o.seed))
@@ -66,11 +73,17 @@ func (r *report) add(res result) {
 		r.note(res.name, "DuckDB: "+reason)
 	}
 	if res.ours.err != nil {
-		r.note(res.name, "Spillway: "+res.ours.err.Error())
+		r.fail(res.name, "Spillway: ", res.ours.err)
 	}
 	if res.unlimited.err != nil {
-		r.note(res.name, "Spillway without a limit: "+res.unlimited.err.Error())
+		r.fail(res.name, "Spillway without a limit: ", res.unlimited.err)
 	}
+}
+
+// fail notes that Spillway gave no right answer.
+func (r *report) fail(query, prefix string, err error) {
+	r.wrong = append(r.wrong, query)
+	r.note(query, prefix+err.Error())
 }
 
 // note keeps a text about a query for after the table.
@@ -84,50 +97,39 @@ func (r *report) note(query, text string) {
 // finish prints the means and the notes. It returns an error if Spillway got a query wrong.
 func (r *report) finish() error {
 	r.summarize(meanLabel, r.results)
-	var wrong, uncounted []string
+	var uncounted []string
 	for _, res := range r.results {
-		if res.ours.err != nil || res.unlimited.err != nil {
-			wrong = append(wrong, res.name)
-		}
-		if !res.duck.ok() || !res.ours.ok() {
+		if !res.bothFinished() {
 			uncounted = append(uncounted, res.name)
 		}
 	}
 	if len(uncounted) > 0 {
 		r.printf("\nThe mean speedup leaves out the queries that an engine failed: %s.\n", strings.Join(uncounted, ", "))
 	}
+	return r.close()
+}
+
+func (r *report) close() error {
 	for _, note := range r.notes {
 		r.printf("\n%s\n", note)
 	}
-	if len(wrong) > 0 {
-		return fmt.Errorf("no right answer to %d of %d queries: %s", len(wrong), len(r.results), strings.Join(wrong, ", "))
+	if len(r.wrong) > 0 {
+		return fmt.Errorf("no right answer to these queries: %s", strings.Join(slices.Compact(r.wrong), ", "))
 	}
 	return r.err
 }
 
-// summarize prints a row of geometric means. Each is over the results that have its figure.
 func (r *report) summarize(name string, results []result) {
-	var duck, ours, speedup, unlimited, slowdown geometricMean
-	millisecond := outcome{best: time.Millisecond}
-	for _, res := range results {
-		duck.addRatio(res.duck, millisecond)
-		ours.addRatio(res.ours, millisecond)
-		speedup.addRatio(res.duck, res.ours)
-		unlimited.addRatio(res.unlimited, millisecond)
-		slowdown.addRatio(res.ours, res.unlimited)
-	}
-	r.row(name, duck.format("%.1f", "failed"), ours.format("%.1f", "FAILED"), speedup.format("%.2f", "-"),
-		unlimited.format("%.1f", "FAILED"), slowdown.format("%.2f", "-"))
+	m := meansOf(results)
+	r.row(name, m.duck.format("%.1f", "failed"), m.ours.format("%.1f", "FAILED"), m.speedup.format("%.2f", "-"),
+		m.unlimited.format("%.1f", "FAILED"), m.slowdown.format("%.2f", "-"))
 }
 
-// row prints a name and five figures, of which the last two need a memory limit.
+// row prints a name and as many of the figures as the table has.
 func (r *report) row(name string, figures ...string) {
-	if !r.limited {
-		figures = figures[:3]
-	}
 	cells := []string{fmt.Sprintf("%-*s", r.nameWidth, name)}
-	for _, figure := range figures {
-		cells = append(cells, fmt.Sprintf("%12s", figure))
+	for _, figure := range figures[:r.figures] {
+		cells = append(cells, fmt.Sprintf("%13s", figure))
 	}
 	if r.markdown {
 		r.printf("| %s |\n", strings.Join(cells, " | "))
@@ -141,6 +143,22 @@ func (r *report) printf(format string, args ...any) {
 	r.err = cmp.Or(r.err, err)
 }
 
+// means are of times in milliseconds, and of their ratios. Each is over the results that have its figure.
+type means struct{ duck, ours, speedup, unlimited, slowdown, duckUnlimited geometricMean }
+
+func meansOf(results []result) (m means) {
+	millisecond := outcome{best: time.Millisecond}
+	for _, res := range results {
+		m.duck.addRatio(res.duck, millisecond)
+		m.ours.addRatio(res.ours, millisecond)
+		m.speedup.addRatio(res.duck, res.ours)
+		m.unlimited.addRatio(res.unlimited, millisecond)
+		m.slowdown.addRatio(res.ours, res.unlimited)
+		m.duckUnlimited.addRatio(res.duckUnlimited, millisecond)
+	}
+	return m
+}
+
 type geometricMean struct{ logSum, count float64 }
 
 // addRatio includes the ratio of two times, if both exist.
@@ -151,9 +169,11 @@ func (m *geometricMean) addRatio(a, b outcome) {
 	}
 }
 
+func (m *geometricMean) value() float64 { return math.Exp(m.logSum / m.count) }
+
 func (m *geometricMean) format(format, ifEmpty string) string {
 	if m.count == 0 {
 		return ifEmpty
 	}
-	return fmt.Sprintf(format, math.Exp(m.logSum/m.count))
+	return fmt.Sprintf(format, m.value())
 }
