@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/spillway/spillway/internal/sql/ast"
@@ -53,7 +54,12 @@ func (st *statement) planInsert(stmt *ast.Insert) (*write, error) {
 		return nil, err
 	}
 	rows, err := st.plan(bound)
-	return &write{rows: rows, table: table, title: "Insert into " + stmt.Table.Name}, err
+	if err != nil {
+		return nil, err
+	}
+	w := &write{rows: rows, table: table}
+	w.title = fmt.Sprintf("Insert into %s writers(%d)", stmt.Table.Name, w.writers(st.settings))
+	return w, nil
 }
 
 // write runs a query into its table, which gets all of the rows or none.
