@@ -1,6 +1,9 @@
 package expr
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestCalendarParts(t *testing.T) {
 	s := newScope("d date")
@@ -27,6 +30,24 @@ func TestMonthArithmetic(t *testing.T) {
 		y, m, d := midnightOf(day).Date()
 		if month, elapsed := monthOf(day); month != int64(12*y+int(m)-1) || elapsed != int64(d-1) {
 			t.Fatalf("%s is day %d of month %d", midnightOf(day), elapsed, month)
+		}
+	}
+}
+
+// Go's zero time is a Monday's midnight, so Truncate rounds to weeks as SQL does.
+func TestDateTruncOfBatches(t *testing.T) {
+	s := newScope("t datetime")
+	for name, length := range map[string]time.Duration{"second": time.Second, "hour": time.Hour, "day": 24 * time.Hour, "week": 7 * 24 * time.Hour} {
+		for _, step := range []int64{1, microsPerSecond / 2, microsPerHour, 123_456_789_012_345} {
+			for _, first := range []int64{-400 * step, 5} {
+				v := intsOf(datetimeType, 1000, func(i int) int64 { return first + int64(i)*step })
+				out := evalAll(t, s, batchOf(v), "(date_trunc '"+name+"' t)")[0]
+				for i := range v.Len {
+					if want := v.Value(i).Time().Truncate(length).UnixMicro(); out.Int(i) != want || want < out.Min || want > out.Max {
+						t.Fatalf("the %s of %s is %s, within %v", name, v.Value(i), out.Value(i), out.Bounds)
+					}
+				}
+			}
 		}
 	}
 }

@@ -76,8 +76,15 @@ func declare(fns ...function) {
 	}
 }
 
-// functionNames returns the names of all SQL functions, in order.
-func functionNames() []string {
+// UnknownFunctionError is the error of [Apply] for a name that no function has.
+type UnknownFunctionError struct{ Name string }
+
+func (e *UnknownFunctionError) Error() string {
+	return fmt.Sprintf("unknown function %q%s", e.Name, suggest.Hint(e.Name, FunctionNames()))
+}
+
+// FunctionNames returns the names of all SQL functions, in order.
+func FunctionNames() []string {
 	var names []string
 	for op, fn := range functions {
 		if fn.bind != nil && precedence[op] == 0 && op != ">" && op != ">=" && op != OpCase {
@@ -94,7 +101,7 @@ func functionNames() []string {
 func Apply(op Op, args ...Expr) (Expr, error) {
 	fn := functions[op]
 	if fn == nil || fn.bind == nil {
-		return nil, fmt.Errorf("unknown function %q%s", op, suggest.Hint(string(op), functionNames()))
+		return nil, &UnknownFunctionError{string(op)}
 	}
 	if len(args) < fn.arity.min || len(args) > fn.arity.max {
 		return nil, fmt.Errorf("%s takes %s, not %d", op, fn.arity, len(args))

@@ -155,35 +155,46 @@ func (n *node) cut(part func(s []byte, row int) (from, to int)) *vector.Vector {
 
 // cutChars is cut for count characters after the first skip, the same for each row.
 func (n *node) cutChars(skip, count int64) *vector.Vector {
-	part := func(s []byte, _ int) (from, to int) {
-		from = skipChars(s, skip)
-		return from, from + skipChars(s[from:], count)
-	}
-	// If the bytes up to the last cut are ASCII, they can stand for characters.
-	const maxChecked = 64
-	count = min(max(count, 0), math.MaxUint32)
-	checked := min(skip, math.MaxUint32)
-	if count < math.MaxUint32 {
-		checked += count
-	}
-	if checked > maxChecked {
-		return n.cut(part)
+	skip, count = min(skip, math.MaxUint32), min(max(count, 0), math.MaxUint32)
+	lastCut := skip + count
+	if count == math.MaxUint32 {
+		lastCut = skip
 	}
 	v := n.scratch[0].Flat(n.args[0])
-	text := slices.Clip(v.Bytes)
-	out := n.out.NewSpans(v.Type, n.rows, text)
+	if !startWithASCII(v, lastCut) {
+		return n.cut(func(s []byte, _ int) (from, to int) {
+			from = skipChars(s, skip)
+			return from, from + skipChars(s[from:], count)
+		})
+	}
+	out := n.out.NewSpans(v.Type, n.rows, v.Bytes)
 	ends, outStarts, outEnds := v.Ends[:len(v.Starts)], out.Starts[:len(v.Starts)], out.Ends[:len(v.Starts)]
-	// Whole words are read, even past a row's end, so that no branch depends on its length.
-	window := int(checked+7) &^ 7
 	for i, start := range v.Starts {
-		size := int(ends[i] - start)
-		from, to := min(int(skip), size), min(int(skip+count), size)
-		if rest := text[start:]; len(rest) < window || !isASCII(rest[:window]) {
-			from, to = part(rest[:size], i)
-		}
-		outStarts[i], outEnds[i] = start+uint32(from), start+uint32(to)
+		from, end := int64(start)+skip, int64(ends[i])
+		outStarts[i], outEnds[i] = uint32(min(from, end)), uint32(min(from+count, end))
 	}
 	return out
+}
+
+// startWithASCII reports whether a quick look shows that the first size bytes of all rows
+// are ASCII. It reads whole words, even past a row's end, so as not to branch on its length.
+func startWithASCII(v *vector.Vector, size int64) bool {
+	const maxSize = 64
+	text, last := v.Bytes, len(v.Bytes)-8
+	if size > maxSize || last < 0 {
+		return false
+	}
+	var seen uint64
+	for at := 0; at < int(size) && seen&highBits == 0; at += 8 {
+		for _, start := range v.Starts {
+			word := int(start) + at
+			if word > last {
+				word = last
+			}
+			seen |= binary.LittleEndian.Uint64(text[word : word+8])
+		}
+	}
+	return seen&highBits == 0
 }
 
 // substring counts from 1, or from the end if the position is negative. Outside the string it is empty.
@@ -254,7 +265,7 @@ func trim(leading, trailing bool) body {
 // changeCase applies change, which in ASCII affects the 26 letters from first on.
 func changeCase(change func(rune) rune, first byte) body {
 	return func(n *node) *vector.Vector {
-		if out := n.joinArgs(); out != nil && flipCase(out.Bytes, first) {
+		if out := n.joinArgs(); out != nil && kernel.FlipCase(out.Bytes, first) {
 			return out
 		}
 		return n.texts(func(i int) error {
@@ -264,30 +275,10 @@ func changeCase(change func(rune) rune, first byte) body {
 			}
 			dst, err := n.roomForCopy(len(s))
 			copy(dst, s)
-			flipCase(dst, first)
+			kernel.FlipCase(dst, first)
 			return err
 		})
 	}
-}
-
-// flipCase changes the case of the 26 letters from first on. Unless s is ASCII it
-// reports false, and leaves nothing of use.
-func flipCase(s []byte, first byte) bool {
-	const eachByte = 0x0101010101010101
-	// Adding these carries into a byte's high bit from the first letter on, and past the last.
-	fromFirst, pastLast := uint64(0x80-first)*eachByte, uint64(0x80-first-26)*eachByte
-	flipped := func(x uint64) uint64 { return x ^ (x+fromFirst)&^(x+pastLast)&highBits>>2 }
-	var seen uint64
-	for ; len(s) >= 8; s = s[8:] {
-		word := binary.LittleEndian.Uint64(s)
-		seen |= word
-		binary.LittleEndian.PutUint64(s, flipped(word))
-	}
-	for i, c := range s {
-		seen |= uint64(c)
-		s[i] = byte(flipped(uint64(c)))
-	}
-	return seen&highBits == 0
 }
 
 func isASCII(s []byte) bool {

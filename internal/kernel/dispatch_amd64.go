@@ -381,6 +381,17 @@ func indexSIMD(haystack *byte, n int, needle *byte, size int) (done int, at int)
 	return
 }
 
+func flipCaseSIMD(text *byte, n int, fromFirst, pastLast uint64) (done int, seen uint64) {
+	switch {
+	case n < 64:
+	case level == avx512:
+		return flipCaseAVX512(text, n, fromFirst, pastLast)
+	case level == avx2:
+		return flipCaseAVX2(text, n, fromFirst, pastLast)
+	}
+	return
+}
+
 func equalSpansSIMD(dst *byte, n int, aStarts, aEnds, aText *byte, aFar bool, bStarts, bEnds, bText *byte, bFar bool) (done int) {
 	switch {
 	case n < 1:

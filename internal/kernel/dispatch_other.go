@@ -104,6 +104,10 @@ func indexSIMD(haystack *byte, n int, needle *byte, size int) (done int, at int)
 	return
 }
 
+func flipCaseSIMD(text *byte, n int, fromFirst, pastLast uint64) (done int, seen uint64) {
+	return
+}
+
 func equalSpansSIMD(dst *byte, n int, aStarts, aEnds, aText *byte, aFar bool, bStarts, bEnds, bText *byte, bFar bool) (done int) {
 	return
 }

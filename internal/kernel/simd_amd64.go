@@ -308,6 +308,12 @@ func indexAVX512(haystack *byte, n int, needle *byte, size int) (done int, at in
 func indexAVX2(haystack *byte, n int, needle *byte, size int) (done int, at int)
 
 //go:noescape
+func flipCaseAVX512(text *byte, n int, fromFirst uint64, pastLast uint64) (done int, seen uint64)
+
+//go:noescape
+func flipCaseAVX2(text *byte, n int, fromFirst uint64, pastLast uint64) (done int, seen uint64)
+
+//go:noescape
 func equalSpansAVX512(dst *byte, n int, aStarts *byte, aEnds *byte, aText *byte, aFar bool, bStarts *byte, bEnds *byte, bText *byte, bFar bool) (done int)
 
 //go:noescape

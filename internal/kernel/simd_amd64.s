@@ -9842,6 +9842,106 @@ return:
 	VZEROUPPER
 	RET
 
+// func flipCaseAVX512(text *byte, n int, fromFirst uint64, pastLast uint64) (done int, seen uint64)
+// Requires: AVX, AVX512F
+TEXT ·flipCaseAVX512(SB), NOSPLIT, $0-48
+	MOVQ         text+0(FP), AX
+	MOVQ         fromFirst+16(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         pastLast+24(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         $0x8080808080808080, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Z3
+	MOVQ         n+8(FP), CX
+	ANDQ         $-64, CX
+	MOVQ         CX, done+32(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU64  (AX), Z4
+	VPORQ      Z4, Z3, Z3
+	VMOVDQU64  Z3, Z3
+	VPADDQ     Z0, Z4, Z5
+	VPADDQ     Z1, Z4, Z6
+	VPANDNQ    Z5, Z6, Z5
+	VPANDQ     Z2, Z5, Z5
+	VPSRLQ     $0x02, Z5, Z5
+	VPXORQ     Z5, Z4, Z4
+	VMOVDQU64  Z4, (AX)
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x00000040, CX
+	JNZ        loop
+	VSHUFI64X2 $0x4e, Z3, Z3, Z0
+	VPORQ      Z0, Z3, Z0
+	VPERMQ     $0x4e, Z0, Z1
+	VPORQ      Z1, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VPORQ      Z1, Z0, Z0
+	VMOVQ      X0, AX
+	MOVQ       AX, seen+40(FP)
+	VZEROUPPER
+	RET
+
+// func flipCaseAVX2(text *byte, n int, fromFirst uint64, pastLast uint64) (done int, seen uint64)
+// Requires: AVX, AVX2
+TEXT ·flipCaseAVX2(SB), NOSPLIT, $0-48
+	MOVQ         text+0(FP), AX
+	MOVQ         fromFirst+16(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         pastLast+24(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x8080808080808080, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         n+8(FP), CX
+	ANDQ         $-64, CX
+	MOVQ         CX, done+32(FP)
+	PCALIGN      $0x40
+
+loop:
+	VMOVDQU (AX), Y4
+	VPOR    Y4, Y3, Y3
+	VMOVDQU Y3, Y3
+	VPADDQ  Y0, Y4, Y5
+	VPADDQ  Y1, Y4, Y6
+	VPANDN  Y5, Y6, Y5
+	VPAND   Y2, Y5, Y5
+	VPSRLQ  $0x02, Y5, Y5
+	VPXOR   Y5, Y4, Y4
+	VMOVDQU Y4, (AX)
+	VMOVDQU 32(AX), Y4
+	VPOR    Y4, Y3, Y3
+	VMOVDQU Y3, Y3
+	VPADDQ  Y0, Y4, Y5
+	VPADDQ  Y1, Y4, Y6
+	VPANDN  Y5, Y6, Y5
+	VPAND   Y2, Y5, Y5
+	VPSRLQ  $0x02, Y5, Y5
+	VPXOR   Y5, Y4, Y4
+	VMOVDQU Y4, 32(AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000040, CX
+	JNZ     loop
+	VPERMQ  $0x4e, Y3, Y0
+	VPOR    Y0, Y3, Y0
+	VPSHUFD $0x4e, Y0, Y1
+	VPOR    Y1, Y0, Y0
+	VMOVQ   X0, AX
+	MOVQ    AX, seen+40(FP)
+	VZEROUPPER
+	RET
+
 // func equalSpansAVX512(dst *byte, n int, aStarts *byte, aEnds *byte, aText *byte, aFar bool, bStarts *byte, bEnds *byte, bText *byte, bFar bool) (done int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·equalSpansAVX512(SB), NOSPLIT, $16-88

@@ -116,6 +116,24 @@ func TestMatchSpans(t *testing.T) {
 	})
 }
 
+func TestFlipCase(t *testing.T) {
+	eachTrial(t, func(t *trial) {
+		s := fenced(t, t.n, func(int) byte { return byte(t.IntN(128)) })
+		for first, change := range map[byte]func([]byte) []byte{'a': bytes.ToUpper, 'A': bytes.ToLower} {
+			want := change(s)
+			if !FlipCase(s, first) {
+				t.Fatalf("FlipCase refused %q", s)
+			}
+			expect(t, "FlipCase", s, want)
+		}
+		if t.n > 0 {
+			if s[t.IntN(t.n)] |= 0x80; FlipCase(s, 'a') {
+				t.Fatalf("FlipCase took %d bytes for ASCII", t.n)
+			}
+		}
+	})
+}
+
 func hashOf(s []byte) uint64 {
 	dst := []uint64{0}
 	HashSpans(dst, Spans{[]uint32{0}, []uint32{uint32(len(s))}, s})

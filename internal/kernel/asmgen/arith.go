@@ -116,3 +116,15 @@ func sumMasked(g *gen) {
 	}, src, mask)
 	Store(g.reduce(g.add, totals...), Return("sum"))
 }
+
+func flipCase(g *gen) {
+	text, fromFirst, pastLast := column("text", 1), g.splat(param("fromFirst")), g.splat(param("pastLast"))
+	highBits, seen := g.constant(0x8080808080808080), g.constant(0)
+	g.as(1).eachVector(func(row int) {
+		v := g.load(text.at(row))
+		g.move(g.or(seen, v), seen)
+		letters := g.and(g.andNot(g.add(v, fromFirst), g.add(v, pastLast)), highBits)
+		g.move(g.xor(v, g.shr(letters, 2)), text.at(row))
+	}, text)
+	Store(g.reduce(g.or, seen), Return("seen"))
+}

@@ -59,6 +59,7 @@ var kernels = []kernel{
 	{name: "bloomTest", params: "dst, hashes *byte, n int, words *byte, last uint64", emit: bloomTest},
 
 	{name: "index", params: "haystack *byte, n int, needle *byte, size int", results: "at int", emit: index},
+	{name: "flipCase", params: "text *byte, n int, fromFirst, pastLast uint64", results: "seen uint64", emit: flipCase},
 
 	{name: "equalSpans", params: "dst *byte, n int, " + spanParams("a") + ", " + spanParams("b"), only: avx512, step: 1, emit: equalSpans},
 	{name: "lessSpans", params: "dst *byte, n int, " + spanParams("a") + ", " + spanParams("b"), only: avx512, step: 1, emit: lessSpans},
