@@ -39,7 +39,10 @@ func (g *generator) family() family {
 	case 0:
 		f.types, f.value = []string{"DATE"}, "DATE '2000-01-01' + r"
 	case 1:
-		f.types, f.value = []string{"DOUBLE"}, "CASE WHEN r = 2 THEN CAST('NaN' AS DOUBLE) WHEN r = 1 THEN CAST('-0.0' AS DOUBLE) ELSE r / 4 END"
+		f.types, f.value, f.summable = []string{"DOUBLE", "FLOAT"}, "r / 4", g.oneIn(2)
+		if !f.summable {
+			f.value = "CASE WHEN r = 2 THEN CAST('NaN' AS DOUBLE) WHEN r = 1 THEN CAST('-0.0' AS DOUBLE) ELSE r / 4 END"
+		}
 	case 2:
 		f.types, f.summable = []string{"DECIMAL(38, 2)", "DECIMAL(30, 0)"}, true
 		f.value = fmt.Sprintf("CASE WHEN abs(r) > %d THEN r * 100000000000000000000 ELSE r END", span/3)
@@ -93,7 +96,7 @@ func (g *generator) load(rows int) {
 		definitions = append(definitions, fmt.Sprintf("c%d %s", c, t))
 		value := strings.NewReplacer("r ", fmt.Sprintf("r%d ", c), "(r)", fmt.Sprintf("(r%d)", c)).Replace(f.value + " ")
 		values = append(values, fmt.Sprintf("CAST(%s AS %s)", value, t))
-		ranks = append(ranks, fmt.Sprintf("%s AS r%d", g.ranks(rows, f.span), c))
+		ranks = append(ranks, fmt.Sprintf("%s AS r%d", g.ranks(rows, max(f.span/pick(g, 1, 1, 1, 4), 1)), c))
 	}
 	name := fmt.Sprint("t", len(g.tables))
 	script := fmt.Sprintf("CREATE TABLE %s (%s, c3 BIGINT)", name, strings.Join(definitions, ", "))
@@ -193,7 +196,9 @@ func (g *generator) join(depth int) *relation {
 			continue
 		}
 		c := g.key()
-		switch g.IntN(12) {
+		switch g.IntN(13) {
+		case 6:
+			return m.nth(sortKey{payload, g.oneIn(2), g.oneIn(2)}, g.IntN(3)).column()
 		case 0, 1:
 			return m.exists().filter(g.oneIn(2))
 		case 2:
@@ -225,9 +230,9 @@ func (g *generator) group(in *relation, last bool) *relation {
 	var calls [keyColumns + 1]call
 	for c := range calls {
 		switch {
-		case c == payload || last && g.oneIn(2):
+		case c == payload || last && g.oneIn(3):
 			calls[c] = g.integerCall()
-		case last && g.families[c].summable && g.oneIn(2):
+		case last && g.families[c].summable && !g.oneIn(3):
 			calls[c] = call{"sum", c, g.oneIn(3)}
 		default:
 			calls[c] = call{function: pick(g, "min", "max"), column: c}

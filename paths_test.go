@@ -27,6 +27,7 @@ func TestPathsOfLargeInputs(t *testing.T) {
 	other := table("other", n+5000, "nullif(i * 37 % 170003, 9)", "i * 19 % 170003 * 1000003", "concat('a common prefix ', CAST(i * 23 % 170003 AS VARCHAR))")
 	hot := table("hot", n/2, "CASE WHEN i % 4 > 0 THEN 5 ELSE i END", "i * i", "concat('a common prefix ', CAST(i % 4000 AS VARCHAR))")
 	sparse := table("sparse", 2000, "CASE WHEN i < 3 THEN 5 ELSE i * 40 END", "i * 50 * 1000003", "concat('a common prefix ', CAST(i * 3 AS VARCHAR))")
+	repeating := table("repeating", n, "nullif(i % 50 * 3, 6)", "i", "'one'")
 	match := func(left, right *relation, c int) matched {
 		m := matched{left: left, right: right, on: &joinOn{}}
 		m.on.equal(c, false)
@@ -47,6 +48,11 @@ func TestPathsOfLargeInputs(t *testing.T) {
 		return groups.askInOrder(ordering{keys: []sortKey{{3, descending, false}, {column: 0}}, offset: 5, count: 20})
 	}
 	byText, byTextGroups, hotAnti := full(other, large, 2), group(large, 2), match(some(other), hot, 0).exists().filter(false).ask(0, 3)
+	streamed := large.groupBy([]int{0}, [...]call{{}, {"min", 1, false}, {"min", 2, false}, {column: everyRow}})
+	firstFew := question{
+		sql:     "SELECT count(*) FROM (SELECT 1 FROM " + match(streamed, sparse, 0).join("LEFT", "lllr").sql + " t LIMIT 9000) t",
+		columns: []int{0}, want: []tuple{{number(9000)}},
+	}
 	sorted := large.askInOrder(ordering{keys: []sortKey{{2, true, false}, {0, false, true}}, count: -1})
 
 	for _, test := range []struct {
@@ -62,6 +68,9 @@ func TestPathsOfLargeInputs(t *testing.T) {
 		{"anti join by blocks", "query_mem_limit=2M enable_cost_based_join_reorder=off", "blocks=[1-9]", hotAnti},
 		{"hot partition", "pipeline_dop=4 join_algorithm=parallel_hash", "hot partitions=1", full(hot, sparse, 0)},
 		{"merge join over many pages", "pipeline_dop=3 join_algorithm=partial_merge batch_size=500", "MergeJoin", full(other, hot, 0)},
+		{"one stream spread over a join", "pipeline_dop=3 enable_hashagg=off", `(?s)Exchange gather.*Exchange round robin`, full(streamed, sparse, 0)},
+		{"limit above that", "pipeline_dop=3 enable_hashagg=off", `(?s)Limit.*Exchange round robin`, firstFew},
+		{"predicate transfer", "", `Transfer`, match(repeating, some(large), 0).join("LEFT", "lllr").ask(0, 3)},
 		{"Bloom filter", "", "bloom filters=1", match(large, sparse, 2).join("INNER", "lllr").ask(0, 3)},
 
 		{"passing through", "pipeline_dop=1", "passed through=[1-9]", byTextGroups},

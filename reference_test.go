@@ -262,6 +262,18 @@ func (m matched) single() subquery {
 	}}
 }
 
+// nth is a scalar subquery with ORDER BY, LIMIT and OFFSET.
+func (m matched) nth(key sortKey, offset int) subquery {
+	o := ordering{keys: []sortKey{key}, offset: offset, count: 1}
+	return subquery{m.left, fmt.Sprintf("(SELECT r.c3 AS c3 FROM %s r WHERE %s%s)", m.right.sql, m.on, o), func(i int) cell {
+		var rows []tuple
+		for _, j := range m.found[i] {
+			rows = append(rows, m.right.rows[j])
+		}
+		return append(o.apply(rows), tuple{})[0][payload]
+	}}
+}
+
 // filter keeps the rows for which s is true, or those for which it is false.
 func (s subquery) filter(truth bool) *relation {
 	var rows []tuple
