@@ -225,21 +225,20 @@ const decodeStep = 1024
 
 func (b *Builder) appendText(v *Vector, from, to int) {
 	if v.Dict == nil {
-		b.appendSpans(v.Starts[from:to], v.Ends[from:to], v.Bytes)
+		b.appendSpans(kernel.Spans{Starts: v.Starts[from:to], Ends: v.Ends[from:to], Text: v.Bytes})
 		return
 	}
 	for codes := *v; from < to; from += decodeStep {
 		codes.Len = min(to-from, decodeStep)
 		codes.Data = v.Data[from*v.Width:][:codes.Len*v.Width]
-		flat := b.decoded.Flat(&codes)
-		b.appendSpans(flat.Starts, flat.Ends, flat.Bytes)
+		b.appendSpans(b.decoded.Spans(&codes))
 	}
 }
 
-func (b *Builder) appendSpans(starts, ends []uint32, text []byte) {
+func (b *Builder) appendSpans(src kernel.Spans) {
 	rows, at := len(b.offsets), uint32(len(b.text))
-	b.offsets = memory.Extend(b.account, b.offsets, len(starts))
-	copySpans(b.extendText(textSize(starts, ends)), b.offsets[rows:], at, starts, ends, text)
+	b.offsets = memory.Extend(b.account, b.offsets, len(src.Starts))
+	kernel.PackSpans(b.extendText(src.Size()), b.offsets[rows:], at, src)
 }
 
 func (b *Builder) extendText(n int) []byte {

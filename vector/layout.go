@@ -51,7 +51,7 @@ func (l *Layout) Include(v *Vector) {
 	case v.IsWide():
 		other.form = wideForm
 	case v.IsFlat():
-		other.form, other.text = flatForm, textSize(v.Starts, v.Ends)
+		other.form, other.text = flatForm, v.textSize()
 	case v.Dict != nil:
 		other.Dict, other.text = v.Dict, v.decodedSize()
 		if !v.Dict.Lasting {
@@ -163,8 +163,7 @@ func (l *Layout) Put(block []byte, at int, v *Vector, scratch *Buffer) {
 			dst.Starts[0] = 0
 		}
 		src, start := scratch.Flat(v), dst.Starts[at]
-		text := dst.Bytes[start:][:textSize(src.Starts, src.Ends)]
-		copySpans(text, dst.Ends[at:], start, src.Starts, src.Ends, src.Bytes)
+		kernel.PackSpans(dst.Bytes[start:][:src.textSize()], dst.Ends[at:], start, src.Spans())
 		return
 	}
 	dst.putLanes(at, v, 0, v.Len)

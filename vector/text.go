@@ -19,10 +19,7 @@ func (b *Buffer) Spans(v *Vector) kernel.Spans {
 	return out.Spans()
 }
 
-func textSize(starts, ends []uint32) int { return (&kernel.Spans{Starts: starts, Ends: ends}).Size() }
+// IsContiguous reports whether the rows of a flat vector are known to lie back to back, in order.
+func (v *Vector) IsContiguous() bool { return new(v.Spans()).IsContiguous() }
 
-// copySpans packs spans of text into dst, which they fill exactly, and writes
-// where each ends, counting dst's start as at.
-func copySpans(dst []byte, dstEnds []uint32, at uint32, starts, ends []uint32, text []byte) {
-	kernel.PackSpans(dst, dstEnds, at, kernel.Spans{Starts: starts, Ends: ends, Text: text})
-}
+func (v *Vector) textSize() int { return new(v.Spans()).Size() }

@@ -141,7 +141,7 @@ func (v *Vector) Value(i int) Value {
 func (v *Vector) Size() int {
 	size := 8*len(v.Nulls) + len(v.Data)
 	if v.IsFlat() {
-		size += 4*(v.Len+1) + textSize(v.Starts, v.Ends)
+		size += 4*(v.Len+1) + v.textSize()
 	}
 	return size
 }
@@ -261,12 +261,3 @@ func Fill[T any](s []T, x T) {
 		copy(s[done:], s[:done])
 	}
 }
-
-// isContiguous reports whether each span starts where the one before it ends,
-// which is known only when both slices view one array of offsets.
-func isContiguous(starts, ends []uint32) bool {
-	return len(starts) < 2 || &starts[1] == &ends[0]
-}
-
-// IsContiguous reports whether the rows of a flat vector are known to lie back to back, in order.
-func (v *Vector) IsContiguous() bool { return isContiguous(v.Starts, v.Ends) }

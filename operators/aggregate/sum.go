@@ -202,35 +202,27 @@ func (s *floatSum) grow(groups int) { s.sums = grown(s.account, s.sums, groups, 
 
 func (s *floatSum) update(g *grouping, v *vector.Vector) error {
 	encoded := s.scratch.Int64s(v)
-	if len(g.starts) == 1 {
-		s.sums[g.first] += sumFloats(encoded)
-		return nil
-	}
-	sums := s.sums
-	for i, id := range g.groupIDs()[:len(encoded)] {
-		sums[id] += vector.DecodeFloat(encoded[i])
+	switch {
+	case len(g.starts) == 1:
+		s.sums[g.first] += kernel.SumFloats(encoded)
+	case g.groups <= fewGroups/2: // a pass over floats takes twice as long
+		for group, mask := range g.groupMasks() {
+			s.sums[group] += kernel.SumFloatsMasked(encoded, mask)
+		}
+	default:
+		_, room := s.out.NewInts(s.typ, v.Len)
+		floats, sums := memory.Cast[float64](room), s.sums
+		kernel.DecodeFloats(floats, encoded)
+		for i, id := range g.groupIDs()[:len(floats)] {
+			sums[id] += floats[i]
+		}
 	}
 	return nil
 }
 
-// sumFloats keeps two sums, so that an addition doesn't wait for the one before.
-func sumFloats(encoded []int64) float64 {
-	var even, odd float64
-	for ; len(encoded) >= 2; encoded = encoded[2:] {
-		even += vector.DecodeFloat(encoded[0])
-		odd += vector.DecodeFloat(encoded[1])
-	}
-	for _, x := range encoded {
-		even += vector.DecodeFloat(x)
-	}
-	return even + odd
-}
-
 func (s *floatSum) result(groups int) *vector.Vector {
 	_, encoded := s.out.NewInts(s.typ, groups)
-	for i, sum := range s.sums[:groups] {
-		encoded[i] = vector.EncodeFloat(sum)
-	}
+	kernel.EncodeFloats(encoded, s.sums[:groups])
 	return s.viewOf(encoded)
 }
 
