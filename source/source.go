@@ -28,6 +28,8 @@ type Stats struct {
 	// Rows is an estimate, unless Counted says that it is a fact.
 	Rows    int64
 	Counted bool
+	// DecodeNanos is about how long one value takes to read, beyond what it takes in a stored table.
+	DecodeNanos float64
 	// Columns has an entry for each field, or is nil.
 	Columns []ColumnStats
 	// Sample holds rows drawn evenly from the table, with all columns, or is nil.

@@ -18,6 +18,8 @@ const (
 	// probeBytes is how much data may be decoded for estimates: a few milliseconds' worth.
 	probeBytes = 4 << 20
 	sampleRows = 2048
+	// decodeNanos lies between the costs of an index and of a compressed plain number.
+	decodeNanos = 2
 	// A writer whose dictionary reached about this size may have stopped adding to it.
 	fullDictionaryBytes = 900 << 10
 )
@@ -72,7 +74,7 @@ func (t *table) estimate() *source.Stats {
 	defer budget.Close()
 	e := estimator{t, budget.NewAccount(nil), probeBytes}
 
-	stats := &source.Stats{Rows: t.rows, Counted: true, Columns: make([]source.ColumnStats, len(t.fields))}
+	stats := &source.Stats{Rows: t.rows, Counted: true, DecodeNanos: decodeNanos, Columns: make([]source.ColumnStats, len(t.fields))}
 	if t.rows == 0 {
 		return stats
 	}

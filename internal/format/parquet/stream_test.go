@@ -1,14 +1,19 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/klauspost/compress/snappy"
 	parquetgo "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/spillway/spillway/memory"
 	"github.com/spillway/spillway/source"
@@ -108,5 +113,38 @@ func TestReadsWaitForAPlace(t *testing.T) {
 	<-s.gate.places
 	if err := <-done; err != nil || s.gate.reads.Load() == 0 {
 		t.Errorf("%d reads; error %v", s.gate.reads.Load(), err)
+	}
+}
+
+// Damage that no checksum reveals gives an error or other bytes, but never a panic or a hang.
+func TestDamagedStream(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 0))
+	for name, data := range compressible(200_000) {
+		block := must(blockwiseSnappy{span: historyBytes}.Encode(nil, data))
+		for round := range 30 {
+			stored := slices.Clone(block)
+			if round%3 == 1 {
+				stored[rng.IntN(len(stored))] = byte(rng.Uint32())
+			} else if round%3 == 2 {
+				stored = stored[:1+rng.IntN(len(stored)-1)]
+			}
+			path := writeFile(t, stored)
+			h := must((&file{path: path, info: must(os.Stat(path))}).open())
+			s := pageStream{pages: &pageReader{handle: h, pieceBytes: minPieceBytes}}
+			p := page{pageHeader: pageHeader{Type: format.DataPage, Size: int32(len(data)), StoredSize: int32(len(stored))}}
+			_, err := s.open(&p, format.Snappy, false)
+			var got, part []byte
+			for err == nil && len(got) < len(data) {
+				part, err = s.takeBytes(min(1+rng.IntN(20_000), len(data)-len(got)))
+				got = append(got, part...)
+			}
+			want, wantErr := snappy.DecodeStrict(nil, stored)
+			if (err == nil) != (wantErr == nil && len(want) == len(data)) || err == nil && !bytes.Equal(got, want) {
+				t.Errorf("%s, round %d: error %v where the library has %v, or other bytes", name, round, err, wantErr)
+			}
+			if err := h.os.Close(); err != nil {
+				t.Fatal(err)
+			}
+		}
 	}
 }
