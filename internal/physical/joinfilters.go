@@ -90,7 +90,8 @@ func (p *planner) transfer(n *Node, op *Join, build plan.Node) {
 		targets := probe{columns: []*expr.Column{key.Build}}.targets(n.Inputs[1])
 		asked := p.estimates.Distinct(p.scanned[scan], []*expr.Column{column})
 		dropped := 1 - min(asked/p.estimates.Distinct(build, []*expr.Column{key.Build}), 1)
-		gain := -rescanCost*float64(scan.Table.Stats().Rows) - addKeyCost*source.Rows
+		stats := scan.Table.Stats()
+		gain := -(rescanCost+stats.DecodeNanos)*float64(stats.Rows) - addKeyCost*source.Rows
 		for _, t := range targets {
 			gain += dropped*builtCost*t.scan.Rows - rescanCost*t.scan.Rows
 		}
