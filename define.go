@@ -67,7 +67,11 @@ func (st *statement) planCreateTable(stmt *ast.CreateTable) (*write, error) {
 	if err := c.check(catalog.KindTable); err != nil {
 		return nil, err
 	}
-	rows, err := st.planQuery(stmt.Query)
+	bound, err := binder.NewTable(st, stmt.Query)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := st.plan(bound)
 	if err != nil {
 		return nil, err
 	}

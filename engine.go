@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/spillway/spillway/internal/catalog"
+	"github.com/spillway/spillway/internal/sql/ast"
 	"github.com/spillway/spillway/session"
 	"github.com/spillway/spillway/source"
 )
@@ -84,7 +85,7 @@ func Open(options ...Option) (*Engine, error) {
 		option(&c)
 	}
 	if c.dataDir != "" {
-		return nil, fmt.Errorf("a data directory (%q) is not supported; leave it out to keep tables in memory: %w", c.dataDir, errors.ErrUnsupported)
+		return nil, fmt.Errorf("%w; leave it out to keep tables in memory", ast.Unsupported(fmt.Sprintf("a data directory (%q)", c.dataDir)))
 	}
 	if !(c.memoryShare >= 0 && c.memoryShare <= 1) {
 		return nil, fmt.Errorf("the share of memory must be from 0 to 1, not %v", c.memoryShare)

@@ -14,7 +14,8 @@ import (
 	"github.com/spillway/spillway/vector"
 )
 
-// SQLError is a fault in the text of a statement, with its line and column.
+// SQLError is a fault in the text of a statement, with its line and column. One that names a feature that
+// Spillway lacks matches [errors.ErrUnsupported].
 type SQLError = ast.Error
 
 // Session runs statements under its own variables. It stays usable after any error, and it is safe for

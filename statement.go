@@ -2,7 +2,6 @@ package spillway
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -145,7 +144,7 @@ func (st *statement) execute(stmt ast.Stmt) (output, error) {
 	case *ast.ShowTables:
 		return st.showTables()
 	}
-	return output{}, ast.Errorf(stmt, "this statement: %w", errors.ErrUnsupported)
+	return output{}, ast.Errorf(stmt, "%w", ast.Unsupported("this statement"))
 }
 
 func (st *statement) planQuery(q *ast.Query) (*query, error) {

@@ -7,10 +7,11 @@ import (
 	"fmt"
 
 	"github.com/spillway/spillway"
+	"github.com/spillway/spillway/internal/sql/ast"
 	"github.com/spillway/spillway/internal/sql/parser"
 )
 
-var errTransactions = fmt.Errorf("transactions are not supported; each statement is atomic by itself: %w", errors.ErrUnsupported)
+var errTransactions = fmt.Errorf("%w; each statement is atomic by itself", ast.Unsupported("a transaction"))
 
 type conn struct {
 	session *spillway.Session

@@ -162,7 +162,7 @@ func TestPreparedStatements(t *testing.T) {
 
 func TestTransactionsAreRefused(t *testing.T) {
 	_, err := open(t, "").Begin()
-	wantError(t, err, "transactions are not supported")
+	wantError(t, err, "a transaction is not supported")
 }
 
 func TestErrorAfterSomeRows(t *testing.T) {

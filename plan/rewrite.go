@@ -54,6 +54,8 @@ func Expressions(n Node) []*expr.Expr {
 func Reads(n Node) []*expr.Column {
 	var used []expr.Expr
 	switch n := n.(type) {
+	case *Values: // it may have millions of cells
+		return nil
 	case *Aggregate:
 		used = expr.Exprs(n.Keys)
 	case *Sort:

@@ -113,7 +113,21 @@ func (g *generator) database() string {
 		}
 		g.tables = append(g.tables, t)
 	}
-	return script.String()
+	return script.String() + g.enlarged(g.tables[4], pick(g, 3, 30, 300))
+}
+
+// enlarged returns a statement that makes a table of varied copies of another.
+func (g *generator) enlarged(t relation, copies int) string {
+	variations := [families][]string{
+		integers: {" + i", " + i * 1000003", " + i % 5"}, decimals: {" + i % 100"}, dates: {" + CAST(i AS INT)"},
+		texts: {" || CAST(i AS VARCHAR)", " || CAST(i % 3 AS VARCHAR)"},
+	}
+	items := list(len(t.columns), func(i int) string {
+		c := t.columns[i]
+		return c.name + pick(g, append(variations[c.family], "")...) + " AS " + c.name
+	})
+	g.tables = append(g.tables, relation{"large", t.columns, t.rows * copies})
+	return fmt.Sprintf("CREATE TABLE large AS SELECT %s FROM %s, generate_series(1, %d) g(i) ORDER BY %s;\n", items, t.name, copies, pick(g, "i", "1", "2"))
 }
 
 // source returns the values of a column, which may be constant, ordered, unique, wide or mostly NULL.

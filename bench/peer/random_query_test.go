@@ -22,7 +22,7 @@ var forms = [families][]string{
 	integers: {
 		"({i} + {i})", "({i} - {i})", "({i} * {i})", "(- {i})", "abs({i})", "sign({i})", "({i} % nullif({i}, 0))",
 		"({i} DIV nullif({i}, 0))", "({i} % 3)", "char_length({s})", "instr({s}, {s})", "year({t})", "month({t})", "day({t})",
-		"EXTRACT(QUARTER FROM {t})", "hour({m})", "CAST({b} AS INT)", "CAST({d} AS BIGINT)", "CAST(CAST({i} AS VARCHAR) AS BIGINT)",
+		"quarter({t})", "hour({m})", "CAST({b} AS INT)", "CAST({d} AS BIGINT)", "CAST(CAST({i} AS VARCHAR) AS BIGINT)",
 	},
 	decimals: {
 		"({d} + {d})", "({d} - {i})", "({d} * {i})", "({d} * 1.5)", "(- {d})", "abs({d})", "round({d})", "round({d}, 1)",
@@ -239,16 +239,19 @@ func (g *generator) block(outer scope, shape []family) string {
 		for _, f := range shape {
 			s.columns = append(s.columns, column{g.aggregate(own, f), f})
 		}
-		rest += " HAVING " + pick(g, "count(*) >= 0", "count(*) >= 0", g.condition(s))
+		if g.chance(30) { // without an aggregate, MySQL's HAVING is a WHERE
+			rest += " HAVING count(*) >= 0 AND " + g.condition(s)
+		}
 	}
 	items := list(len(shape), func(i int) string { return fmt.Sprintf("%s AS r%d", g.expr(s, shape[i], pick(g, 0, 0, 1, 2)), i) })
-	return fmt.Sprintf("SELECT %s%s %s", pick(g, "", "", "", "", "DISTINCT "), items, strings.Replace(rest, " HAVING count(*) >= 0", "", 1))
+	return fmt.Sprintf("SELECT %s%s %s", pick(g, "", "", "", "", "DISTINCT "), items, rest)
 }
 
 // query orders by every column before a LIMIT, so that there is one right answer.
 func (g *generator) query(outer scope, shape []family) string {
 	sql := g.block(outer, shape)
-	if g.chance(12) {
+	// DuckDB drops digits to find a common type for wide decimals.
+	if g.chance(20) && !slices.Contains(shape, decimals) {
 		sql = fmt.Sprintf("%s %s%s %s", sql, pick(g, "UNION", "UNION", "INTERSECT", "EXCEPT"), pick(g, "", " ALL"), g.block(outer, shape))
 	}
 	if g.chance(10) {

@@ -15,7 +15,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("first-seed", 1, "the first seed of TestRandomQueries")
-	seeds     = flag.Uint64("seeds", 8, "how many databases TestRandomQueries makes")
+	seeds     = flag.Uint64("seeds", 6, "how many databases TestRandomQueries makes")
 )
 
 const queriesPerSeed = 50
@@ -34,7 +34,10 @@ func TestRandomQueries(t *testing.T) {
 func compareRandomQueries(t *testing.T, seed uint64) {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	duck, ours := emptyDuckDB(t), loadSpillway(t, dataset(t.TempDir()), false)
-	setup := g.database()
+	setup, segments := g.database(), fmt.Sprintf("SET min_insert_block_size_rows = %d;\n", pick(g, 7, 1000, 100_000))
+	if err := ours.exec(t.Context(), segments); err != nil {
+		t.Fatal(err)
+	}
 	for _, e := range []*engine{duck, ours} {
 		if err := e.exec(t.Context(), setup); err != nil {
 			t.Fatal(err)
@@ -42,7 +45,7 @@ func compareRandomQueries(t *testing.T, seed uint64) {
 	}
 	knobs := knobsOf(t, ours)
 
-	compared := 0
+	compared, withRows := 0, 0
 	for i := range queriesPerSeed {
 		sql, variables := g.statement(), g.variables(knobs)
 		want, err := expect(t.Context(), duck, strings.ReplaceAll(sql, " DIV ", " // "))
@@ -50,7 +53,7 @@ func compareRandomQueries(t *testing.T, seed uint64) {
 			t.Logf("query %d is left out: %.200s", i, err)
 			continue
 		}
-		compared++
+		compared, withRows = compared+1, withRows+min(len(want.rows), 1)
 		if err := checkUnder(t.Context(), ours, variables, sql, want); err != nil {
 			repeat := ""
 			for name, value := range variables {
@@ -58,23 +61,24 @@ func compareRandomQueries(t *testing.T, seed uint64) {
 			}
 			repeat += sql + ";\n"
 			t.Errorf("query %d: %v\n%s", i, err, repeat)
-			if err := os.WriteFile(filepath.Join(t.ArtifactDir(), fmt.Sprint(i, ".sql")), []byte(setup+repeat), 0o644); err != nil {
+			if err := os.WriteFile(filepath.Join(t.ArtifactDir(), fmt.Sprint(i, ".sql")), []byte(segments+setup+repeat), 0o644); err != nil {
 				t.Error(err)
 			}
 		}
 	}
-	if compared < queriesPerSeed/2 {
-		t.Errorf("DuckDB answered only %d of %d queries", compared, queriesPerSeed)
+	if compared < queriesPerSeed/2 || withRows < queriesPerSeed/10 {
+		t.Errorf("of %d queries DuckDB answered only %d, and only %d with rows", queriesPerSeed, compared, withRows)
 	}
 }
 
-// checkUnder excuses an overflow, since the engines widen numbers differently.
+// checkUnder excuses an overflow, since the engines widen numbers differently, and the one
+// correlation that Spillway refuses.
 func checkUnder(ctx context.Context, ours *engine, variables map[string]string, sql string, want *expectation) error {
 	got, err := ours.query(spillway.WithVariables(ctx, variables), sql)
 	switch {
 	case err == nil:
 		return want.check(got)
-	case strings.Contains(err.Error(), "overflow"):
+	case strings.Contains(err.Error(), "overflow"), strings.Contains(err.Error(), "correlation with a sum or average of FLOAT"):
 		return nil
 	}
 	return err

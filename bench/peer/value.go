@@ -78,6 +78,8 @@ func (k kind) convert(x any) (v value, ok bool) {
 	switch own := kindOf(x); {
 	case own == nullKind:
 		return value{text: "NULL"}, true
+	case k == nullKind: // a row that ties at a LIMIT may have a value where DuckDB's have none
+		return own.convert(x)
 	case own == stringKind && (k == exactKind || k == floatKind):
 		return k.convertDecimal(fmt.Sprintf("%s", x))
 	case own != k || own == otherKind:

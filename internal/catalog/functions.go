@@ -23,6 +23,9 @@ var functions = map[string]func(context.Context, []vector.Value) (source.Table, 
 // OpenFunction opens a call of a table function, whose name is in lower case.
 func OpenFunction(ctx context.Context, name string, args []vector.Value) (source.Table, error) {
 	open, ok := functions[name]
+	if name == "read_csv" || name == "read_json" {
+		return nil, fmt.Errorf("%s is not supported; Parquet is the only format of files", name)
+	}
 	if !ok {
 		return nil, fmt.Errorf("unknown table function %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(functions))))
 	}

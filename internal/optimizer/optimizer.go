@@ -45,6 +45,9 @@ func Optimize(ctx context.Context, root plan.Node, keep []*expr.Column, opts Opt
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		if _, done := root.(*plan.Values); done {
+			break
+		}
 	}
 	return root, nil
 }

@@ -8,11 +8,15 @@ import (
 )
 
 // simplifyProject merges a projection with one below it, and removes it if it only passes columns on.
+// One row of constants becomes Values.
 func simplifyProject(p *plan.Project) plan.Node {
 	if below, ok := p.Input.(*plan.Project); ok {
 		if merged, ok := inlineOnce(p.Exprs, definedBy(below)); ok {
 			p.Input, p.Exprs = below.Input, merged
 		}
+	}
+	if below, ok := p.Input.(*plan.Values); ok && len(below.Rows) == 1 && every(p.Exprs, isLiteral) {
+		return &plan.Values{Rows: [][]expr.Expr{p.Exprs}, Out: p.Out}
 	}
 	if slices.EqualFunc(p.Exprs, p.Out, func(e expr.Expr, out *expr.Column) bool { return e == out }) {
 		return p.Input

@@ -36,6 +36,9 @@ func (p pruner) visit(n plan.Node) plan.Node {
 	case *plan.Project:
 		n.Exprs, n.Out = retain(n.Exprs, n.Out, p.needed), retain(n.Out, n.Out, p.needed)
 	case *plan.Values:
+		if len(retain(n.Out, n.Out, p.needed)) == len(n.Out) {
+			break
+		}
 		rows := make([][]expr.Expr, len(n.Rows))
 		for i, row := range n.Rows {
 			rows[i] = retain(row, n.Out, p.needed)

@@ -4,7 +4,10 @@
 // Trees from the parser have a bounded depth, so passes over them may recurse.
 package ast
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Pos is a place in SQL text. Lines and columns count from 1, columns in characters.
 // Every node embeds its Pos.
@@ -37,6 +40,13 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Err }
+
+// Unsupported is the error for the feature that it names. It matches [errors.ErrUnsupported].
+type Unsupported string
+
+func (u Unsupported) Error() string { return string(u) + " is not supported" }
+
+func (Unsupported) Unwrap() error { return errors.ErrUnsupported }
 
 // Ident is one name. An optional name that is absent has an empty Name; the parser refuses empty names.
 type Ident struct {

@@ -105,7 +105,7 @@ func (b *binder) fail(at ast.Node, format string, args ...any) {
 	panic(failure{ast.Errorf(at, "%w", err)})
 }
 
-func (b *binder) refuse(at ast.Node, what string) { b.fail(at, "%s is not supported", what) }
+func (b *binder) refuse(at ast.Node, what string) { b.fail(at, "%w", ast.Unsupported(what)) }
 
 func (b *binder) check(at ast.Node, err error) {
 	if err != nil {

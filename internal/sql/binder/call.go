@@ -1,8 +1,8 @@
 package binder
 
 import (
+	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
@@ -29,12 +29,19 @@ var missingAggregates = []string{
 	"stddev_samp", "string_agg", "var_pop", "var_samp", "variance",
 }
 
+// missingForms are refused before their arguments are bound, which hold keywords rather than columns.
+var missingForms = map[string]string{
+	"convert": "CONVERT (write CAST)", "timestampadd": "TIMESTAMPADD (write + INTERVAL)", "timestampdiff": "TIMESTAMPDIFF",
+}
+
 func (k *block) call(call *ast.Call) expr.Expr {
 	switch {
 	case slices.Contains(aggregateNames, call.Name):
 		return k.aggregate(call)
 	case slices.Contains(missingAggregates, call.Name):
 		k.refuse(call, "the aggregate function "+call.Name)
+	case missingForms[call.Name] != "":
+		k.refuse(call, missingForms[call.Name])
 	case call.Star || call.Distinct || call.Filter != nil:
 		k.fail(call, "*, DISTINCT and FILTER need an aggregate function, which %q is not%s", call.Name, suggest.Hint(call.Name, aggregateNames))
 	}
@@ -63,13 +70,10 @@ func (k *block) call(call *ast.Call) expr.Expr {
 	return e
 }
 
-// unknownFunction matches what package expr says of one, and captures its suggestion.
-var unknownFunction = regexp.MustCompile(`^unknown function ".*?"(?:; did you mean "(.*)"\?)?$`)
-
 // failCall reports err, but lets the functions that only the binder knows compete for a suggestion.
 func (b *binder) failCall(call *ast.Call, err error) {
-	if match := unknownFunction.FindStringSubmatch(err.Error()); match != nil {
-		names := slices.Concat(aggregateNames, match[1:], slices.Sorted(maps.Keys(clocks)), slices.Sorted(maps.Keys(shifts)))
+	if _, unknown := errors.AsType[*expr.UnknownFunctionError](err); unknown {
+		names := slices.Concat(aggregateNames, expr.FunctionNames(), slices.Sorted(maps.Keys(clocks)), slices.Sorted(maps.Keys(shifts)))
 		b.fail(call, "unknown function %q%s", call.Name, suggest.Hint(call.Name, names))
 	}
 	b.check(call, err)

@@ -39,6 +39,11 @@ func (b *binder) from(item ast.TableExpr, s scope) (plan.Node, *namespace) {
 		name = alias.Ident
 	}
 	b.rename(name, r, identNames(alias.Columns))
+	if _, ok := r.Root.(*plan.Scan); ok {
+		for i, col := range r.Columns[:len(alias.Columns)] {
+			col.Name = r.Names[i] // for EXPLAIN and errors
+		}
+	}
 	b.produce(len(r.Columns))
 	return r.Root, newNamespace(name, r.Names, r.Columns)
 }

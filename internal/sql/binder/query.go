@@ -155,7 +155,14 @@ func (b *binder) rowCount(e ast.Expr, clause string) int64 {
 func (b *binder) constant(e ast.Expr, clause string) vector.Value {
 	k := b.newBlock(scope{}, &namespace{}, clause)
 	k.noSubqueries = true
-	v, err := expr.Evaluate(k.expr(e))
+	bound := k.expr(e)
+	expr.Walk(bound, func(part expr.Expr) bool {
+		if _, sleeps := expr.As(part, "sleep"); sleeps { // nothing could cancel it here
+			b.refuse(e, "sleep in "+clause)
+		}
+		return true
+	})
+	v, err := expr.Evaluate(bound)
 	b.check(e, err)
 	return v
 }

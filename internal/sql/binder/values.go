@@ -29,6 +29,21 @@ func Insert(env Environment, stmt *ast.Insert, fields []vector.Field) (*Result, 
 	})
 }
 
+// NewTable binds the query of CREATE TABLE AS. A column that is only ever NULL becomes an INT.
+func NewTable(env Environment, q *ast.Query) (*Result, error) {
+	return run(env, q, func(b *binder) *Result {
+		r := b.query(q, scope{})
+		exprs := expr.Exprs(r.Columns)
+		for i, col := range r.Columns {
+			if col.Type().Kind == vector.Null {
+				exprs[i] = expr.Null(vector.Int.Type())
+			}
+		}
+		r.Root, r.Columns = b.planner.Extend(r.Root, exprs)
+		return finish(r)
+	})
+}
+
 // insertTargets returns the field that each column of the statement's source goes to.
 func (b *binder) insertTargets(stmt *ast.Insert, fields []vector.Field) []int {
 	all, names, places := make([]int, len(fields)), make([]string, len(fields)), map[string]int{}

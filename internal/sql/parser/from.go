@@ -111,7 +111,7 @@ func (p *parser) parenthesizedTable() ast.TableExpr {
 		return derived
 	}
 	if derived.Alias.Name != "" {
-		p.fail(derived.Alias, "an alias for tables in parentheses is not supported")
+		p.fail(derived.Alias, "%w", ast.Unsupported("an alias for tables in parentheses"))
 	}
 	return inner
 }

@@ -40,7 +40,7 @@ func (p *parser) expected(what string) {
 	p.fail(p.tok, "expected %s, found %s", what, p.tok.describe())
 }
 
-func (p *parser) unsupported(feature string) { p.fail(p.tok, "%s is not supported", feature) }
+func (p *parser) unsupported(feature string) { p.fail(p.tok, "%w", ast.Unsupported(feature)) }
 
 // refuse fails if the current token is the first word of one of the features.
 func (p *parser) refuse(features ...string) {

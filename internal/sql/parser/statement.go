@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spillway/spillway/internal/sql/ast"
@@ -56,7 +57,7 @@ func (p *parser) refuseVariant(verb, supported string) {
 	if !p.tok.isWord() {
 		p.expected(supported)
 	}
-	p.fail(p.tok, "%s %.40s is not supported; expected %s", verb, strings.ToUpper(p.tok.text), supported)
+	p.fail(p.tok, "%w; expected %s", ast.Unsupported(fmt.Sprintf("%s %.40s", verb, strings.ToUpper(p.tok.text))), supported)
 }
 
 // tableOrView parses TABLE or VIEW, and reports whether it was VIEW.

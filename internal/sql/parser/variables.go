@@ -145,10 +145,15 @@ func (p *parser) show() ast.Stmt {
 	}
 	switch at := p.tok.Pos; {
 	case p.accept("LIKE"):
-		if p.tok.kind != quotedString {
+		var pattern ast.Expr
+		switch {
+		case p.tok.kind == quotedString:
+			pattern = p.literal(ast.StringLiteral, strings.ToLower(unquote(p.tok.text)))
+		case p.at("?"):
+			pattern = &ast.Call{Pos: p.tok.Pos, Name: "lower", Args: []ast.Expr{p.expr()}}
+		default:
 			p.expected("a pattern in quotes")
 		}
-		pattern := p.literal(ast.StringLiteral, strings.ToLower(unquote(p.tok.text)))
 		show.Where = &ast.Like{Pos: at, X: &ast.Column{Pos: at, Name: "Variable_name"}, Pattern: pattern}
 	case p.accept("WHERE"):
 		show.Where = p.expr()
