@@ -36,15 +36,15 @@ type Store struct {
 
 	// mu also guards the pages' state. It is never held while compressing,
 	// doing I/O or asking for memory.
-	mu       sync.Mutex
-	written  sync.Cond // signals the end of each write
-	newest   *Page     // heads the list of pages that are only in memory
-	writing  int64     // bytes of blocks on their way to disk
-	freed    int64     // bytes of blocks freed so far
-	accounts []*memory.Account
-	closed   bool
-	stored   int64           // pages that are only on disk
-	index    *memory.Account // for what is left of those
+	mu             sync.Mutex
+	written        sync.Cond // signals the end of each write
+	oldest, newest *Page     // the ends of the list of pages that are only in memory
+	writing        int64     // bytes of blocks on their way to disk
+	freed          int64     // bytes of blocks freed so far
+	accounts       []*memory.Account
+	closed         bool
+	stored         int64           // pages that are only on disk
+	index          *memory.Account // for what is left of those
 
 	// dictionaries lists those that pages' codes name, after a nil. Tables own and count them.
 	dictionaries []*vector.Dictionary
@@ -89,7 +89,7 @@ func (s *Store) Close() error {
 		s.written.Wait()
 	}
 	accounts := s.accounts
-	s.accounts, s.newest = nil, nil
+	s.accounts, s.oldest, s.newest = nil, nil, nil
 	s.mu.Unlock()
 	if wasClosed {
 		return nil
@@ -101,8 +101,8 @@ func (s *Store) Close() error {
 	return s.file.close()
 }
 
-// Evict implements [memory.Evictor]. It takes the newest pages, so that the
-// same old ones stay in memory however often all are read in order.
+// Evict implements [memory.Evictor]. It takes the oldest pages, so that those
+// which are read soon after they are made, as in an exchange, are never written.
 //
 // What others are writing is part of the shortage that the caller saw. It counts
 // toward n, and Evict waits for it.
@@ -110,9 +110,9 @@ func (s *Store) Evict(n int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for start := s.freed; s.freed-start < n && !s.closed && s.Err() == nil; {
-		p := s.newest
+		p := s.oldest
 		for p != nil && p.pins > 0 {
-			p = p.resident.older
+			p = p.resident.newer
 		}
 		switch {
 		case p != nil && s.freed-start+s.writing < n:
@@ -155,6 +155,8 @@ func (s *Store) evict(p *Page) {
 func (s *Store) list(p *Page) {
 	if p.resident.older = s.newest; s.newest != nil {
 		s.newest.resident.newer = p
+	} else {
+		s.oldest = p
 	}
 	s.newest = p
 }
@@ -167,6 +169,8 @@ func (s *Store) unlist(p *Page) {
 	}
 	if r.older != nil {
 		r.older.resident.newer = r.newer
+	} else if s.oldest == p {
+		s.oldest = r.newer
 	}
 	if r.newer != nil {
 		r.newer.resident.older = r.older

@@ -197,24 +197,24 @@ func TestPageWithoutRoomGoesStraightToDisk(t *testing.T) {
 	}
 }
 
-func TestEvictsTheNewestUnpinnedPagesAndNoMore(t *testing.T) {
+func TestEvictsTheOldestUnpinnedPagesAndNoMore(t *testing.T) {
 	q := newQuery(t, 0, spill.Options{Enabled: true})
 	pages, r := q.pages(6), spill.NewReader(q.account)
-	_, err := r.Read(pages[4])
+	_, err := r.Read(pages[1])
 	must(t, err)
 	if q.fs.Calls() != 0 {
 		t.Error("I/O came before the first eviction")
 	}
 	q.store.Evict(64*kb + 1)
 	for i, p := range pages {
-		if want := i == 3 || i == 5; q.onDisk(p) != want {
+		if want := i == 0 || i == 2; q.onDisk(p) != want {
 			t.Errorf("page %d on disk: %t, want %t", i, !want, want)
 		}
 	}
 	r.Release()
 	q.store.Evict(1)
-	if !q.onDisk(pages[4]) || q.usage.Pages.Load() != 3 {
-		t.Errorf("after its release the newest page was not the one to go; %d went", q.usage.Pages.Load())
+	if !q.onDisk(pages[1]) || q.usage.Pages.Load() != 3 {
+		t.Errorf("after its release the oldest page was not the one to go; %d went", q.usage.Pages.Load())
 	}
 }
 
