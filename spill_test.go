@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
@@ -147,6 +148,7 @@ func TestAwkwardShapesUnderATightLimit(t *testing.T) {
 	long := func(rows int) string {
 		return "(SELECT i, concat(repeat('x', 300), CAST(k + 100000 AS VARCHAR)) AS s, k FROM " + shuffled(rows) + " t)"
 	}
+	wide := strings.Replace(long(6000), "300", "4000", 1)
 	for _, s := range []spiller{
 		{
 			"one giant group", "SELECT g, count(DISTINCT k * 1000003), sum(DISTINCT i) FROM (SELECT i, k, i DIV 2000000 AS g FROM " + shuffled(n) + " t) t GROUP BY g",
@@ -157,6 +159,10 @@ func TestAwkwardShapesUnderATightLimit(t *testing.T) {
 			"4000,3000,918000,1224000",
 		},
 		{"top-K with a large offset", fmt.Sprintf("SELECT k FROM %s t ORDER BY k DESC LIMIT 2 OFFSET %d", shuffled(n), n-10), "9;8"},
+		{
+			"rows of 4 KB", "SELECT count(DISTINCT a.s), min(b.k) FROM " + wide + " a JOIN (SELECT * FROM " + wide + " t ORDER BY s LIMIT 4000 OFFSET 1000) b ON a.s = b.s",
+			"4000,1000",
+		},
 		{"sort by long strings", "SELECT k FROM " + long(20000) + " t ORDER BY s LIMIT 2 OFFSET 19000", "19000;19001"},
 		{
 			"least and greatest of long strings", "SELECT count(*), sum(CAST(substr(hi, 301) AS INT) - CAST(substr(lo, 301) AS INT)) FROM (SELECT min(s) AS lo, max(s) AS hi FROM " + long(20000) + " t GROUP BY k DIV 4) t",

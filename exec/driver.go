@@ -27,6 +27,7 @@ type Driver struct {
 	ctx context.Context
 
 	firstMorsel, morsel int64
+	rowText             int      // the bytes of the widest rows lately
 	running             *Profile // whose time is passing
 	since, sliceStart   time.Duration
 }
@@ -218,7 +219,7 @@ func (d *Driver) fork(drivers []*Driver, work func(i int) error) error {
 func (d *Driver) children(n int) []*Driver {
 	drivers := make([]*Driver, n)
 	for i := range drivers {
-		drivers[i] = &Driver{Query: d.Query}
+		drivers[i] = d.newDriver()
 	}
 	return drivers
 }

@@ -50,7 +50,9 @@ func (l *Local) Share(n int) *Local {
 }
 
 // Env returns what expressions need in order to run in this driver.
-func (l *Local) Env() expr.Env { return expr.Env{Account: l.Account, Sleep: l.Sleep} }
+func (l *Local) Env() expr.Env {
+	return expr.Env{Account: l.Account, Sleep: l.Sleep, Lengthened: l.noteText}
+}
 
 // NewHasher returns a hasher of rows.
 func (l *Local) NewHasher() *vector.Hasher {

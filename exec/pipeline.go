@@ -148,7 +148,7 @@ func (r *pipelineRun) readFeed(f *feed, morsels int) error {
 		n = min(n, r.parent.drivers)
 	}
 	for len(r.drivers) < n {
-		r.drivers = append(r.drivers, &Driver{Query: r.parent.Query})
+		r.drivers = append(r.drivers, r.parent.newDriver())
 		r.lanes = append(r.lanes, map[*step]*stage{})
 	}
 	f.profile.noteDrivers(int64(n))
@@ -203,11 +203,13 @@ func (r *pipelineRun) stage(driver int, s *step) *stage {
 func newEmit(from *Local, to *stage) Emit {
 	parts := vector.BatchBuffer{Account: from.Account}
 	return func(b *vector.Batch) error {
-		for at := 0; at < b.Len; at += from.batchSize {
+		text := b.MeanText()
+		for at := 0; at < b.Len; {
 			if err := from.Check(); err != nil {
 				return err
 			}
-			part := parts.Slice(b, at, min(at+from.batchSize, b.Len))
+			part := parts.Slice(b, at, at+from.RowsAtOnce(text, min(b.Len-at, from.batchSize)))
+			at += part.Len
 			from.Profile.Rows.Add(int64(part.Len))
 			from.Profile.Batches.Add(1)
 			if err := to.call(func() error { return to.consumer.Push(part) }); err != nil {

@@ -16,6 +16,8 @@ type Config struct {
 	// BatchSize is the most rows in a batch, and Drivers the most drivers of a
 	// pipeline, zero meaning one for each core. A tight budget lowers both.
 	BatchSize, Drivers int
+	// LengthensText tells that expressions may make strings far longer than those they read.
+	LengthensText bool
 	// CollideHashes makes all hashes equal, so that tests reach the code for collisions.
 	CollideHashes bool
 }
@@ -35,13 +37,14 @@ const (
 
 // Query is one execution: what its pipelines share.
 type Query struct {
-	batchSize, drivers int
-	collideHashes      bool
-	forceSpill         bool
-	budget             *memory.Budget
-	store              *spill.Store
-	claimed            atomic.Int64
-	busy               atomic.Int64 // nanoseconds for which its drivers have held slots
+	batchSize, drivers      int
+	batchText, firstRowText int
+	collideHashes           bool
+	forceSpill              bool
+	budget                  *memory.Budget
+	store                   *spill.Store
+	claimed                 atomic.Int64
+	busy                    atomic.Int64 // nanoseconds for which its drivers have held slots
 }
 
 // NewQuery prepares an execution, which the caller must close before the budget.
@@ -52,7 +55,8 @@ func NewQuery(c Config) *Query {
 	allowance := c.Budget.Allowance()
 	drivers := min(int64(c.Drivers), max(allowance/bytesPerDriver, 1))
 	batchSize := min(int64(c.BatchSize), max(allowance/drivers/bytesPerRow, minBatchSize))
-	return &Query{
+	q := &Query{
+		batchText:     int(min(max(allowance/drivers/batchesPerDriver, minBatchText), maxBatchText)),
 		batchSize:     int(batchSize),
 		drivers:       int(drivers),
 		collideHashes: c.CollideHashes,
@@ -60,6 +64,10 @@ func NewQuery(c Config) *Query {
 		budget:        c.Budget,
 		store:         spill.NewStore(c.Budget, c.Spill),
 	}
+	if c.LengthensText && q.batchText < maxBatchText {
+		q.firstRowText = q.batchText / firstRows
+	}
+	return q
 }
 
 // BatchSize returns the most rows in a batch.
@@ -87,7 +95,8 @@ func (q *Query) Claim(n int64) { q.claimed.Add(n) }
 // of the drivers, so a small query starts no other. When Run returns, every
 // driver has. If ctx ends, the error is its cause.
 func (q *Query) Run(ctx context.Context, p *Pipeline) error {
-	d := &Driver{Query: q, ctx: ctx}
+	d := q.newDriver()
+	d.ctx = ctx
 	return d.run(func() error { return p.run(d) })
 }
 

@@ -19,6 +19,16 @@ func IsVolatile(e Expr) bool {
 	return ok && c.volatile
 }
 
+// LengthensText reports whether e may make strings far longer than those it reads.
+func LengthensText(e Expr) (found bool) {
+	Walk(e, func(e Expr) bool {
+		c, ok := e.(*Call)
+		found = found || ok && c.fn.lengthens
+		return !found
+	})
+	return found
+}
+
 // BoundsOf returns proven bounds on the stored integer of every value of e, or
 // nil if they would say no more than its type does.
 func BoundsOf(e Expr) *vector.Bounds {

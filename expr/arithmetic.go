@@ -166,10 +166,11 @@ func (op *ringOp) compute(n *node) *vector.Vector {
 		return n.linear(v, at(1)-at(0), at(0), bounds)
 	}
 	out, dst := n.newInts(bounds)
-	x := memory.Cast[int64](a.Data)
-	if a.Width < 8 || a.Base != 0 {
+	x := dst
+	if a.Width == 8 && a.Base == 0 {
+		x = memory.Cast[int64](a.Data)
+	} else {
 		a.WidenInto(dst, 0)
-		x = dst
 	}
 	op.kernel(dst, x, n.ints(1))
 	return out

@@ -14,6 +14,9 @@ type Env struct {
 	Account *memory.Account
 	// Sleep waits on behalf of the SQL function sleep. Its error stops evaluation.
 	Sleep func(time.Duration) error
+	// Lengthened, if not nil, is told the mean length of the strings that a function
+	// such as repeat has made, so that the caller can keep its batches small.
+	Lengthened func(bytes int)
 }
 
 // A valueFunc computes an expression over its program's batch. The result is

@@ -25,6 +25,7 @@ type function struct {
 	seesNulls bool // a NULL argument need not make the result NULL
 	guards    bool // each argument decides which rows the later ones run on
 	volatile  bool
+	lengthens bool // its strings may be far longer than any of its arguments
 	// reach derives the range of the result from those of the arguments. Without
 	// it the result is any value of its type, and the call cannot fail.
 	reach func(c *Call, args []interval) (result interval, canFail bool)

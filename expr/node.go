@@ -64,7 +64,11 @@ func strict(compute body) func(*compiler, *Call) valueFunc {
 		n := c.newNode(call, call.Args...)
 		return func(active vector.Mask) *vector.Vector {
 			n.load(active)
-			return n.finish(compute(n))
+			v := n.finish(compute(n))
+			if call.fn.lengthens && n.Lengthened != nil {
+				n.Lengthened(v.MeanLength())
+			}
+			return v
 		}
 	}
 }

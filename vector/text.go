@@ -23,3 +23,21 @@ func (b *Buffer) Spans(v *Vector) kernel.Spans {
 func (v *Vector) IsContiguous() bool { return new(v.Spans()).IsContiguous() }
 
 func (v *Vector) textSize() int { return new(v.Spans()).Size() }
+
+// MeanLength returns about the bytes in a row of a string vector.
+func (v *Vector) MeanLength() int {
+	if v.Dict != nil {
+		v = &v.Dict.Values
+	}
+	return v.textSize() / max(v.Len, 1)
+}
+
+// MeanText returns about the bytes of text in a row. It passes over nil columns.
+func (b *Batch) MeanText() (size int) {
+	for _, v := range b.Cols {
+		if v != nil && v.Type.IsString() {
+			size += v.MeanLength()
+		}
+	}
+	return size
+}

@@ -20,9 +20,10 @@ import (
 
 // Program is a planned query. It runs once.
 type Program struct {
-	plan  *physical.Plan
-	spill spill.Options
-	run   *runSummary // nil until it has run
+	plan          *physical.Plan
+	lengthensText bool
+	spill         spill.Options
+	run           *runSummary // nil until it has run
 }
 
 // Prepare plans root, to output the listed columns, which may repeat.
@@ -36,7 +37,7 @@ func Prepare(ctx context.Context, root plan.Node, output []*expr.Column, s *sess
 	if err != nil {
 		return nil, err
 	}
-	return &Program{plan: planned, spill: spill.Options{
+	return &Program{plan: planned, lengthensText: lengthensText(planned.Root), spill: spill.Options{
 		Enabled: s.EnableSpill, Force: s.SpillMode == session.SpillForce,
 		Codec: spill.Codec(s.SpillCompression), Dir: s.SpillDir, DiskLimit: s.SpillDiskLimit,
 	}}, nil
@@ -52,7 +53,8 @@ func (p *Program) Run(ctx context.Context, budget *memory.Budget, emit func(*vec
 	faults, _ := ctx.Value(faultsKey{}).(Faults)
 	p.spill.FS = faults.SpillFS
 	query := exec.NewQuery(exec.Config{
-		Budget: budget, Spill: p.spill, BatchSize: p.plan.BatchSize, Drivers: p.plan.Drivers, CollideHashes: faults.CollideHashes,
+		Budget: budget, Spill: p.spill, BatchSize: p.plan.BatchSize, Drivers: p.plan.Drivers,
+		LengthensText: p.lengthensText, CollideHashes: faults.CollideHashes,
 	})
 	c := newCompiler(query)
 	defer func() {
@@ -70,7 +72,7 @@ const smallRows = 4096
 // Small reports whether the program is sure to handle few rows and not to sleep.
 func (p *Program) Small() bool {
 	_, small := mostRows(p.plan.Root)
-	return small
+	return small && !p.lengthensText
 }
 
 // mostRows returns the most rows that n can output, if all of its work is small.
@@ -83,40 +85,28 @@ func mostRows(n *physical.Node) (rows int64, small bool) {
 		}
 		inputs, rows = append(inputs, most), rows+most
 	}
-	var exprs []expr.Expr
 	switch op := n.Op.(type) {
 	case *physical.Scan:
 		stats := op.Table.Stats()
 		if !stats.Counted {
 			return 0, false
 		}
-		rows, exprs = stats.Rows, op.Conditions
+		rows = stats.Rows
 	case *physical.Values:
-		rows, exprs = int64(len(op.Rows)), slices.Concat(op.Rows...)
-	case *physical.Filter:
-		exprs = op.Conditions
-	case *physical.Project:
-		exprs = op.Exprs
+		rows = int64(len(op.Rows))
 	case *physical.AggregateSets:
 		rows *= int64(len(op.Sets))
 	case *physical.Join:
-		rows, exprs = rows+inputs[0]*inputs[1], op.Residual
-		if op.Test != nil {
-			exprs = append(slices.Clip(exprs), op.Test)
-		}
+		rows += inputs[0] * inputs[1]
 	case *physical.Aggregate:
 		rows++
 	}
-	return rows, rows <= smallRows && !slices.ContainsFunc(exprs, mayBeLarge)
+	return rows, rows <= smallRows && !slices.ContainsFunc(n.Expressions(), expr.IsVolatile)
 }
 
-// mayBeLarge reports whether e can sleep, or make text of any length.
-func mayBeLarge(e expr.Expr) (large bool) {
-	expr.Walk(e, func(e expr.Expr) bool {
-		large = large || e.Type().IsString() && expr.CanFail(e)
-		return !large
-	})
-	return large || expr.IsVolatile(e)
+func lengthensText(root *physical.Node) (found bool) {
+	root.Walk(func(n *physical.Node) { found = found || slices.ContainsFunc(n.Expressions(), expr.LengthensText) })
+	return found
 }
 
 // Faults makes rare things happen, for tests.

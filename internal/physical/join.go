@@ -29,6 +29,14 @@ func (j *Join) Alone() (probe, build join.Alone) {
 	return left, right
 }
 
+// tested returns what is computed for each pair of rows.
+func (j *Join) tested() []expr.Expr {
+	if j.Test == nil {
+		return j.Residual
+	}
+	return append(slices.Clip(j.Residual), j.Test)
+}
+
 func keepsUnmatched(a join.Alone) bool { return a == join.Unmatched || a == join.Marked }
 
 // equality is a condition between an expression of each side.
@@ -73,12 +81,30 @@ func splitConditions(n *plan.Join, op *Join, probeSide map[*expr.Column]bool) (k
 	return keys
 }
 
+// manyPerKey is the rows with one key from which visiting all pairs costs more than building the larger side.
+const manyPerKey = 32
+
+// wantsFirstMatch reports whether a join should probe with its left side, whatever
+// its size. Only then can a row stop at its first match, rather than meet all the
+// rows with its key.
+func (p *planner) wantsFirstMatch(n *plan.Join) bool {
+	if n.Kind.OutputsRight() {
+		return false
+	}
+	var op Join
+	var cols []*expr.Column
+	for _, key := range splitConditions(n, &op, setOf(p.columnsOf(n.Left))) {
+		cols = append(cols, expr.Columns(key.probe)...)
+	}
+	return len(op.Residual) > 0 && p.estimates.Rows(n.Left) > manyPerKey*p.estimates.Distinct(n.Left, cols)
+}
+
 func (p *planner) join(n *plan.Join) *Node {
+	op := &Join{Kind: n.Kind, BuildLeft: n.BuildLeft && !p.wantsFirstMatch(n), Plain: p.TurboVersion < 2}
 	probeSide, buildSide := n.Left, n.Right
-	if n.BuildLeft {
+	if op.BuildLeft {
 		probeSide, buildSide = buildSide, probeSide
 	}
-	op := &Join{Kind: n.Kind, BuildLeft: n.BuildLeft, Plain: p.TurboVersion < 2}
 	var keys []equality
 	if p.prefersNestedLoop(p.estimates.Rows(buildSide)) {
 		op.Residual, op.Test = n.On, n.Test
@@ -86,11 +112,7 @@ func (p *planner) join(n *plan.Join) *Node {
 		keys = splitConditions(n, op, setOf(p.columnsOf(probeSide)))
 	}
 
-	tested := slices.Clone(op.Residual)
-	if op.Test != nil {
-		tested = append(tested, op.Test)
-	}
-	isTested := setOf(expr.Columns(tested...))
+	isTested := setOf(expr.Columns(op.tested()...))
 	var probeCols, buildCols extension
 	for _, key := range keys {
 		op.Keys = append(op.Keys, JoinKey{probeCols.column(key.probe), buildCols.column(key.build), key.nullSafe})

@@ -6,6 +6,8 @@
 package physical
 
 import (
+	"slices"
+
 	"github.com/spillway/spillway/expr"
 	"github.com/spillway/spillway/operators/aggregate"
 	"github.com/spillway/spillway/operators/exchange"
@@ -35,6 +37,23 @@ func (n *Node) Walk(visit func(*Node)) {
 	for _, input := range n.Inputs {
 		input.Walk(visit)
 	}
+}
+
+// Expressions returns all that the node computes.
+func (n *Node) Expressions() []expr.Expr {
+	switch op := n.Op.(type) {
+	case *Scan:
+		return op.Conditions
+	case *Values:
+		return slices.Concat(op.Rows...)
+	case *Filter:
+		return op.Conditions
+	case *Project:
+		return op.Exprs
+	case *Join:
+		return op.tested()
+	}
+	return nil
 }
 
 // Spread is how a node's output is spread over drivers.

@@ -120,7 +120,7 @@ func (op *Project) source(i int) *expr.Column {
 func (f probe) pushThroughJoin(n *Node, op *Join) bool {
 	probeAlone, buildAlone := op.Alone()
 	below := f
-	below.guarded = f.guarded || op.Kind == plan.Single || slices.ContainsFunc(op.Residual, expr.CanFail) || op.Test != nil && expr.CanFail(op.Test)
+	below.guarded = f.guarded || op.Kind == plan.Single || slices.ContainsFunc(op.tested(), expr.CanFail)
 	into := func(side int, ownAlone, otherAlone join.Alone) bool {
 		input := n.Inputs[side]
 		if keepsUnmatched(otherAlone) && (f.passesNulls || f.guarded || op.NullAwareKey) {

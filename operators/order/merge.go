@@ -5,7 +5,6 @@ import (
 	"sort"
 
 	"github.com/spillway/spillway/exec"
-	"github.com/spillway/spillway/memory"
 	"github.com/spillway/spillway/operators/internal/rows"
 	"github.com/spillway/spillway/spill"
 	"github.com/spillway/spillway/vector"
@@ -20,18 +19,16 @@ import (
 // than a heap, and works on whole columns.
 type merge struct {
 	*Sort
-	runs   []*run
-	fences *vector.Batch // those of the cuts
-	cuts   []cut
+	runs []*run
+	cuts []cut
 }
 
 type cut struct {
-	pages []int32 // for each run, those wholly before the cut
-	fence int     // a row of fences, or none at either end
+	pages []int32     // for each run, those wholly before the cut
+	fence *spill.Page // of one row; nil at either end
 }
 
 const (
-	noFence = -1
 	// A step reads a page of each run that the next step reads too. It aims for
 	// pagesPerRun pages of each, so that those are few, and for minStepSize bytes.
 	pagesPerRun = 6
@@ -54,8 +51,7 @@ func maxFanIn(l *exec.Local, runs []*run) int {
 	return max(pages/2, 2)
 }
 
-// newMerge plans a merge, whose fences live in a.
-func (s *Sort) newMerge(l *exec.Local, runs []*run, a *memory.Account) (*merge, error) {
+func (s *Sort) newMerge(l *exec.Local, runs []*run) (*merge, error) {
 	l, done := l.Scope()
 	defer done()
 	most, pageSize := pagesPerStep(l, runs)
@@ -71,19 +67,22 @@ func (s *Sort) newMerge(l *exec.Local, runs []*run, a *memory.Account) (*merge, 
 			return nil, err
 		}
 	}
-	passed, fences := make([]int32, len(runs)), vector.NewBatchBuilder(s.keyTypes(), a)
-	m := &merge{Sort: s, runs: runs, cuts: []cut{{slices.Clone(passed), noFence}}}
+	passed, pages, row := make([]int32, len(runs)), l.NewPageWriter(), &vector.BatchBuffer{Account: l.Account}
+	m := &merge{Sort: s, runs: runs, cuts: []cut{{slices.Clone(passed), nil}}}
 	for n := 1; len(queue.cursors) > 0; n++ {
 		least := queue.pop()
 		if passed[least.run]++; n%perStep == 0 {
-			m.cuts = append(m.cuts, cut{slices.Clone(passed), fences.Len()})
-			fences.AppendRange(least.page, least.row, least.row+1)
+			fence, err := pages.NewPage(row.Slice(least.page, least.row, least.row+1))
+			if err != nil {
+				return nil, err
+			}
+			m.cuts = append(m.cuts, cut{slices.Clone(passed), fence})
 		}
 		if err := queue.advance(least); err != nil {
 			return nil, err
 		}
 	}
-	m.cuts, m.fences = append(m.cuts, cut{passed, noFence}), fences.Batch()
+	m.cuts = append(m.cuts, cut{passed, nil})
 	return m, nil
 }
 
@@ -138,27 +137,32 @@ func (m *merge) free() {
 	for _, r := range m.runs {
 		rows.Free(slices.DeleteFunc(r.pages, func(p *spill.Page) bool { return p == nil }))
 	}
+	for _, c := range m.cuts[1 : len(m.cuts)-1] {
+		c.fence.Free()
+	}
 }
 
-// rowsBefore returns how many rows of the page that a cut goes through lie before it.
-func (m *merge) rowsBefore(c cut, page *vector.Batch) int {
-	if c.fence == noFence {
+// rowsBefore returns how many rows of the page that a cut goes through lie before its fence.
+func (m *merge) rowsBefore(fence, page *vector.Batch) int {
+	if fence == nil {
 		return 0
 	}
-	return sort.Search(page.Len, func(row int) bool { return compareRows(m.Keys, page, row, m.fences, c.fence) >= 0 })
+	return sort.Search(page.Len, func(row int) bool { return compareRows(m.Keys, page, row, fence, 0) >= 0 })
 }
 
 // merger is one driver's part in a merge.
 type merger struct {
 	*merge
 	reader *rows.Reader
+	fences [2]*spill.Reader
 	rows   *vector.BatchBuilder
 	sorter *sorter
 	output func(b *vector.Batch, order []uint32) error
 }
 
 func (m *merge) newMerger(l *exec.Local, output func(*vector.Batch, []uint32) error) *merger {
-	return &merger{m, rows.NewReader(l), vector.NewBatchBuilder(m.Types, l.Account), newSorter(l.Account), output}
+	fences := [2]*spill.Reader{spill.NewReader(l.Account), spill.NewReader(l.Account)}
+	return &merger{m, rows.NewReader(l), fences, vector.NewBatchBuilder(m.Types, l.Account), newSorter(l.Account), output}
 }
 
 func (m *merger) mergeAll() error {
@@ -170,9 +174,19 @@ func (m *merger) mergeAll() error {
 	return nil
 }
 
-func (m *merger) mergeStep(step int) error {
+func (m *merger) mergeStep(step int) (err error) {
 	m.rows.Reset()
 	start, end := m.cuts[step], m.cuts[step+1]
+	var fences [2]*vector.Batch
+	for i, c := range [...]cut{start, end} {
+		if c.fence == nil {
+			continue
+		}
+		if fences[i], err = m.fences[i].Read(c.fence); err != nil {
+			return err
+		}
+		defer m.fences[i].Release()
+	}
 	contributors := 0
 	for i, r := range m.runs {
 		before := m.rows.Len()
@@ -181,10 +195,10 @@ func (m *merger) mergeStep(step int) error {
 			err := m.reader.Page(r.pages[p], func(b *vector.Batch) error {
 				from, to := 0, b.Len
 				if p == first {
-					from = m.rowsBefore(start, b)
+					from = m.rowsBefore(fences[0], b)
 				}
 				if p == last {
-					to = m.rowsBefore(end, b)
+					to = m.rowsBefore(fences[1], b)
 				}
 				m.rows.AppendRange(b, from, to)
 				return nil

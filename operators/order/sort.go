@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/spillway/spillway/exec"
-	"github.com/spillway/spillway/memory"
 	"github.com/spillway/spillway/operators/internal/rows"
 	"github.com/spillway/spillway/runtimefilter"
 	"github.com/spillway/spillway/spill"
@@ -30,7 +29,6 @@ type Sort struct {
 	mu        sync.Mutex
 	runs      []*run
 	published *vector.Value
-	account   *memory.Account
 	merge     *merge
 }
 
@@ -204,7 +202,7 @@ func (s *Sort) Finish(l *exec.Local) error {
 func (s *Sort) mergeToRun(l *exec.Local, runs []*run) (*run, error) {
 	l, done := l.Scope()
 	defer done()
-	m, err := s.newMerge(l, runs, l.Account)
+	m, err := s.newMerge(l, runs)
 	if err != nil {
 		return nil, err
 	}
@@ -221,8 +219,7 @@ func (s *Sort) Open(l *exec.Local) (morsels int, err error) {
 	if len(s.runs) == 0 {
 		return 0, nil
 	}
-	s.account = l.Account.Sibling()
-	if s.merge, err = s.newMerge(l, s.runs, s.account); err != nil || s.Serial {
+	if s.merge, err = s.newMerge(l, s.runs); err != nil || s.Serial {
 		return 1, err
 	}
 	return s.merge.steps(), nil
@@ -252,5 +249,4 @@ func (s *Sort) Close() {
 	if s.merge != nil {
 		s.merge.free()
 	}
-	s.account.Close()
 }

@@ -70,11 +70,9 @@ func (r *reader) read(morsel int) error {
 			return err
 		}
 		for from < to {
-			end := min((from/source.ZoneRows+1)*source.ZoneRows, to)
-			if err := r.readZone(from, end); err != nil {
+			if from, err = r.readZone(from, min((from/source.ZoneRows+1)*source.ZoneRows, to)); err != nil {
 				return err
 			}
-			from = end
 		}
 		if err := r.emitPending(); err != nil {
 			return err
@@ -82,26 +80,40 @@ func (r *reader) read(morsel int) error {
 	}
 }
 
-func (r *reader) readZone(from, to int) error {
+// readZone reads rows of one zone, and returns how far it got: long strings are tested a part at a time.
+func (r *reader) readZone(from, to int) (end int, err error) {
 	if r.SkipZones && r.canSkip(from/source.ZoneRows) {
 		r.zonesSkipped++
-		return nil
+		return to, nil
 	}
-	n := to - from
-	r.rowsRead += int64(n)
 	if r.filter == nil {
-		return r.emitZone(from, to, nil, n)
+		r.rowsRead += int64(to - from)
+		return to, r.emitZone(from, to, nil, to-from)
 	}
-	if err := r.local.Check(); err != nil {
-		return err
+	if err = r.sliceTested(from, to); err == nil {
+		if end = from + r.local.RowsAtOnce(r.zone.MeanText(), to-from); end < to {
+			to, err = end, r.sliceTested(from, end)
+		}
 	}
-	r.zone.Len = n
+	if err != nil {
+		return 0, err
+	}
+	r.rowsRead += int64(to - from)
+	return to, r.filterZone(from, to)
+}
+
+func (r *reader) sliceTested(from, to int) (err error) {
+	r.zone.Len = to - from
 	for _, c := range r.tested {
-		var err error
 		if r.zone.Cols[c], err = r.slice(c, from, to); err != nil {
 			return err
 		}
 	}
+	return r.local.Check()
+}
+
+func (r *reader) filterZone(from, to int) error {
+	n := to - from
 	passed, err := r.filter.Select(&r.zone)
 	if err != nil {
 		return err
