@@ -29,12 +29,12 @@ func speedupChart(subtitle string, results []result) *svg {
 		s.text(left-6, y, inkColor, rightAligned, res.name)
 		switch {
 		case !res.ours.ok():
-			s.text(left, y, failureColor, "", "Spillway failed")
+			s.text(chartWidth, y, failureColor, rightAligned, "Spillway failed")
 		case !res.duck.ok():
-			s.text(left, y, failureColor, "", "DuckDB failed")
+			s.text(chartWidth, y, failureColor, rightAligned, "DuckDB failed")
 		default:
 			s.bar(left, y-thickness/2.0, x(res.speedup())-left, thickness, spillwayColor)
-			s.text(chartWidth-labelRoom/2, y, inkColor, rightAligned, fmt.Sprintf("%.1f×", res.speedup()))
+			s.text(chartWidth, y, inkColor, rightAligned, fmt.Sprintf("%.1f×", res.speedup()))
 		}
 	}
 	s.line(x(1), plotTop, x(1), bottom+4, duckColor, thick)
@@ -69,9 +69,9 @@ func roundValues(low, high float64) (values []float64) {
 	}
 }
 
-// sweepChart draws each engine's mean time against the memory limit. A point is a mean over the
-// queries that both engines finished at that limit, and the dashed line has the same queries
-// without a limit, so that a change in that set cannot pass for a change in speed.
+// sweepChart draws each engine's mean time against the memory limit. The queries in a mean can differ
+// from limit to limit, so dashed lines show the same ones without a limit, lest a change in that set
+// pass for a change in speed.
 func sweepChart(o *options, steps []step) *svg {
 	const left, right, bottom, inset = 64, chartWidth - 80, 320, 36
 	s := newSVG("Time under a memory limit", describe(o))
@@ -101,8 +101,8 @@ func sweepChart(o *options, steps []step) *svg {
 	s.text(0, bottom+36+lineHeight, spillwayColor, "", "Spillway")
 	s.text(right, bottom+36+lineHeight/2, inkColor, "", "finished")
 	s.height += lineHeight / 2
-	s.footnote(inkColor, "Geometric means over the queries that both engines finished at each limit. Both axes are logarithmic.")
-	s.footnote(inkColor, "Dashed: the same queries without a limit.")
+	s.footnote(inkColor, meansCaveat)
+	s.footnote(inkColor, "Dashed: the same queries without a limit. Both axes are logarithmic.")
 	if !o.parquet {
 		s.footnote(inkColor, tablesCaveat)
 	}
@@ -121,11 +121,12 @@ func sweepChart(o *options, steps []step) *svg {
 	duck.draw(s, y, duckColor)
 	ours.draw(s, y, spillwayColor)
 
-	// The names stay a line apart, on their own sides of the middle.
-	duckEnd, ourEnd := y.at(duck[len(duck)-1].time), y.at(ours[len(ours)-1].time)
-	middle, apart := (duckEnd+ourEnd)/2, math.Copysign(max(math.Abs(duckEnd-ourEnd), lineHeight)/2, duckEnd-ourEnd)
-	s.text(right+6, middle+apart, duckColor, bold, "DuckDB")
-	s.text(right+6, middle-apart, spillwayColor, bold, "Spillway")
+	ourEnd := y.at(ours[len(ours)-1].time)
+	s.text(right+6, ourEnd, spillwayColor, bold, "Spillway")
+	if len(duck) > 0 {
+		gap := y.at(duck[len(duck)-1].time) - ourEnd
+		s.text(right+6, ourEnd+math.Copysign(max(math.Abs(gap), lineHeight), gap), duckColor, bold, "DuckDB")
+	}
 	return s
 }
 

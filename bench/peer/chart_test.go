@@ -66,7 +66,7 @@ func TestSweepComparesOnlyWhatBothFinish(t *testing.T) {
 	if err := reportSweep(&out, &options{}, steps); err != nil {
 		t.Error(err)
 	}
-	const want = "1 MB - - - 0 of 2 2 of 2 " +
+	const want = "1 MB - 100.0 - 0 of 2 2 of 2 " +
 		"4 MB 100.0 10.0 10.00 1 of 2 2 of 2 " +
 		"16 MB 1000.0 100.0 10.00 2 of 2 2 of 2 " +
 		"no limit 200.0 50.0 4.00 2 of 2 2 of 2"
@@ -76,7 +76,7 @@ func TestSweepComparesOnlyWhatBothFinish(t *testing.T) {
 
 	// DuckDB's dots come first. Each factor of ten is the same distance.
 	d := readPicture(t, sweepChart(&options{}, steps), "0 of 2", "1 of 2", "16 MB").Dots
-	if len(d) != 4 || d[0].Y != d[3].Y || !near(d[2].Y-d[0].Y, d[0].Y-d[1].Y) {
+	if len(d) != 5 || d[0].Y != d[2].Y || d[0].Y != d[4].Y || !near(d[3].Y-d[0].Y, d[0].Y-d[1].Y) {
 		t.Errorf("dots: %v", d)
 	}
 	steps[1] = at(4, outOfMemory, outOfMemory)

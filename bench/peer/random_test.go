@@ -1,12 +1,12 @@
 package main
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -24,6 +24,8 @@ const queriesPerSeed = 50
 // variables. For a longer run, which keeps a script that repeats each failure:
 //
 //	go test -run RandomQueries -seeds 500 -artifacts
+//
+// About one query in ten thousand meets a fault of DuckDB's, as one of seed 2069 does.
 func TestRandomQueries(t *testing.T) {
 	for i := range *seeds {
 		seed := *firstSeed + i
@@ -48,13 +50,20 @@ func compareRandomQueries(t *testing.T, seed uint64) {
 	compared, withRows := 0, 0
 	for i := range queriesPerSeed {
 		sql, variables := g.statement(), g.variables(knobs)
-		want, err := expect(t.Context(), duck, strings.ReplaceAll(sql, " DIV ", " // "))
+		duckSQL := strings.ReplaceAll(sql, " DIV ", " // ")
+		want, err := expect(t.Context(), duck, duckSQL)
 		if err != nil {
 			t.Logf("query %d is left out: %.200s", i, err)
 			continue
 		}
 		compared, withRows = compared+1, withRows+min(len(want.rows), 1)
-		if err := checkUnder(t.Context(), ours, variables, sql, want); err != nil {
+		got, err := ours.query(spillway.WithVariables(t.Context(), variables), sql)
+		if err == nil {
+			if err = want.check(got); err != nil && rightUnoptimized(t, duck, duckSQL, got) {
+				continue
+			}
+		}
+		if err != nil && !excusable.MatchString(err.Error()) {
 			repeat := ""
 			for name, value := range variables {
 				repeat += fmt.Sprintf("SET %s = %s;\n", name, value)
@@ -71,17 +80,16 @@ func compareRandomQueries(t *testing.T, seed uint64) {
 	}
 }
 
-// checkUnder excuses an overflow, since the engines widen numbers differently, and the one
-// correlation that Spillway refuses.
-func checkUnder(ctx context.Context, ours *engine, variables map[string]string, sql string, want *expectation) error {
-	got, err := ours.query(spillway.WithVariables(ctx, variables), sql)
-	switch {
-	case err == nil:
-		return want.check(got)
-	case strings.Contains(err.Error(), "overflow"), strings.Contains(err.Error(), "correlation with a sum or average of FLOAT"):
-		return nil
-	}
-	return err
+// excusable matches an overflow, since the engines widen numbers differently, and the one correlation
+// that Spillway refuses.
+var excusable = regexp.MustCompile(`overflow|correlation with a sum or average of FLOAT`)
+
+// rightUnoptimized asks DuckDB again, without its optimizer, which has faults too.
+func rightUnoptimized(t *testing.T, duck *engine, sql string, got answer) bool {
+	must(duck.query(t.Context(), "PRAGMA disable_optimizer"))(t)
+	want, err := expect(t.Context(), duck, sql)
+	must(duck.query(t.Context(), "PRAGMA enable_optimizer"))(t)
+	return err == nil && want.check(got) == nil
 }
 
 // knob is a variable with values to try.

@@ -7,7 +7,10 @@ import (
 	"slices"
 )
 
-const tablesCaveat = "DuckDB's limit includes its cache of the tables; Spillway's leaves out the loaded tables."
+const (
+	meansCaveat  = "Geometric means over the queries that both engines finished at a limit; if there are none, over Spillway's."
+	tablesCaveat = "DuckDB's limit includes its cache of the tables; Spillway's leaves out the loaded tables."
+)
 
 // step is the results of all queries at one memory limit.
 type step struct {
@@ -15,9 +18,13 @@ type step struct {
 	results []result
 }
 
-// commonMeans are over the queries that both engines finished.
+// commonMeans are over the queries that both engines finished, or over Spillway's if there are none.
 func (s step) commonMeans() means {
-	return meansOf(slices.DeleteFunc(slices.Clone(s.results), func(r result) bool { return !r.bothFinished() }))
+	counts := result.bothFinished
+	if !slices.ContainsFunc(s.results, counts) {
+		counts = func(r result) bool { return r.ours.ok() }
+	}
+	return meansOf(slices.DeleteFunc(slices.Clone(s.results), func(r result) bool { return !counts(r) }))
 }
 
 // finished counts the queries that DuckDB and Spillway answered.
@@ -74,7 +81,7 @@ func reportSweep(out io.Writer, o *options, steps []step) error {
 		unlimited.results = append(unlimited.results, result{name: res.name, duck: res.duckUnlimited, ours: res.unlimited})
 	}
 	summarize("no limit", unlimited)
-	r.printf("\nTimes are geometric means over the queries that both engines finished at that limit.\n")
+	r.printf("\n%s\n", meansCaveat)
 	if !o.parquet {
 		r.printf("%s\n", tablesCaveat)
 	}

@@ -135,7 +135,7 @@ func (p *parser) insert() ast.Stmt {
 	if p.at("IGNORE") || p.at("OVERWRITE") || p.at("OR") {
 		p.refuseVariant("INSERT", "INTO")
 	}
-	p.expect("INTO")
+	p.accept("INTO")
 	insert.Table = p.tableName()
 	if p.atColumnList() {
 		insert.Columns = parenthesizedList(p, p.name)
