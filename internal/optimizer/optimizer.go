@@ -5,7 +5,8 @@
 //  1. Pruning removes the columns that nothing reads, and the projections that
 //     then have nothing to do. It runs again whenever a pass has left some behind.
 //  2. Pushdown moves each condition to the lowest place where it is sound, and
-//     on the way simplifies joins and derives more conditions.
+//     on the way simplifies joins and derives more conditions. A correlated IN
+//     that is still aware of NULLs may then become several plain joins.
 //  3. Join ordering picks the order of joins and the side that each one builds.
 //  4. Aggregates shed calls and keys, and move below joins.
 //
@@ -39,7 +40,7 @@ func Optimize(ctx context.Context, root plan.Node, keep []*expr.Column, opts Opt
 	if o.est == nil {
 		o.est = NewEstimator()
 	}
-	passes := []func(plan.Node) plan.Node{o.prune, o.pushDown, o.prune, o.orderJoins, o.rewriteAggregates, o.prune}
+	passes := []func(plan.Node) plan.Node{o.prune, o.pushDown, o.splitNullAware, o.prune, o.orderJoins, o.rewriteAggregates, o.prune}
 	for _, pass := range passes {
 		root = pass(root)
 		if err := ctx.Err(); err != nil {
