@@ -161,7 +161,7 @@ func alloc[T any](a *Account, n int, overdraw bool) ([]T, error) {
 	} else if err := b.claim(int64(size)); err != nil {
 		return nil, err
 	}
-	got := b.pool.free.get(size, min(b.limit, b.pool.Limit()) >= roomyLimit, b.headroom())
+	got := b.block(size)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.blocks == nil {

@@ -198,11 +198,12 @@ func (b *Budget) evict(n int64) bool {
 	return b.shrinks.Load() != before
 }
 
-// headroom is how many idle bytes the free list may keep while this budget
-// touches new ones, so that resident memory respects the limits too. A sixteenth
-// over them saves faulting in again what was only just let go.
-func (b *Budget) headroom() int64 {
-	return min(b.limit-b.Used(), -b.pool.overdraft()) + min(b.limit, b.pool.Limit())/16
+// block returns a block of a blockSize. So that resident memory respects the limits
+// too, idle pages are kept only within them, and a sixteenth more, which saves
+// faulting in again what was only just let go.
+func (b *Budget) block(size int) block {
+	limit := min(b.limit, b.pool.Limit())
+	return b.pool.free.get(size, limit >= roomyLimit, limit-b.Used()+limit/16, b.pool.Limit()/16-b.pool.overdraft())
 }
 
 // Meter follows the use and peak of a group of accounts. The zero Meter is ready to use.

@@ -37,27 +37,28 @@ type block struct {
 type freeList struct {
 	mu          sync.Mutex
 	plain, huge region
-	active      bool // used since the timer was set
 	timer       *time.Timer
 }
 
 // get returns a block of a blockSize. If that takes pages that are not resident,
-// it first lets go of idle ones beyond headroom bytes.
-func (f *freeList) get(size int, roomy bool, headroom int64) block {
+// it first lets go of idle ones: of its own region beyond the budget's headroom,
+// and of both beyond the pool's.
+func (f *freeList) get(size int, roomy bool, budgetRoom, poolRoom int64) block {
 	if size < pageSize || !canMap {
 		return block{bytes: heapBlock(size)}
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.active = true
 	r := &f.plain
 	if roomy {
 		r = &f.huge
 	}
+	r.active = true
 	if b, ok := r.take(&r.warm, size); ok {
 		return b
 	}
-	f.trimLocked(headroom)
+	r.release(r.idle() - budgetRoom)
+	f.trimLocked(poolRoom)
 	if b, ok := r.takeCold(size, roomy); ok {
 		return b
 	}
@@ -72,7 +73,7 @@ func (f *freeList) put(b block) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	b.from.warm.Give(b.page, int64(len(b.bytes)/pageSize))
-	f.active = true
+	b.from.active = true
 	if f.timer == nil {
 		f.timer = time.AfterFunc(idleTime, f.expire)
 	}
@@ -81,17 +82,21 @@ func (f *freeList) put(b block) {
 func (f *freeList) expire() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.active {
-		f.active = false
+	for _, r := range [...]*region{&f.plain, &f.huge} {
+		if !r.active {
+			r.release(r.idle())
+		}
+		r.active = false
+	}
+	if f.idle() > 0 {
 		f.timer.Reset(idleTime)
 	} else {
 		f.timer = nil
-		f.trimLocked(0)
 	}
 }
 
 // idle returns the bytes that are resident, but not in use.
-func (f *freeList) idle() int64 { return (f.plain.warm.Size() + f.huge.warm.Size()) * int64(pageSize) }
+func (f *freeList) idle() int64 { return f.plain.idle() + f.huge.idle() }
 
 // trim lets go of idle pages until at most keep bytes of them remain.
 func (f *freeList) trim(keep int64) {
@@ -102,6 +107,6 @@ func (f *freeList) trim(keep int64) {
 
 func (f *freeList) trimLocked(keep int64) {
 	for _, r := range [...]*region{&f.plain, &f.huge} {
-		r.release((f.idle() - max(keep, 0) + int64(pageSize) - 1) / int64(pageSize))
+		r.release(f.idle() - max(keep, 0))
 	}
 }

@@ -20,6 +20,7 @@ const (
 type region struct {
 	chunks [][]byte
 	pages  int64
+	active bool // used since the free list last looked
 	// The free pages: those that are resident, and those that are not.
 	warm, cold extent.Set
 }
@@ -53,8 +54,11 @@ func (r *region) takeCold(size int, huge bool) (block, bool) {
 	return r.take(&r.cold, size)
 }
 
-// release gives up to n warm pages back to the system, fragments first.
-func (r *region) release(n int64) {
+func (r *region) idle() int64 { return r.warm.Size() * int64(pageSize) }
+
+// release gives up to size bytes of warm pages back to the system, fragments first.
+func (r *region) release(size int64) {
+	n := (min(size, r.idle()) + int64(pageSize) - 1) / int64(pageSize)
 	if n >= r.warm.Size() && r.warm.Size()+r.cold.Size() == r.pages {
 		for _, chunk := range r.chunks {
 			unmapChunk(chunk)

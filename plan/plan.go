@@ -102,11 +102,12 @@ const (
 
 // AggregateCall is one aggregate and the column that it defines.
 type AggregateCall struct {
-	Func     AggregateFunc
-	Arg      expr.Expr // nil for count(*)
-	Distinct bool
-	Skewed   bool // a hint that some groups have far more distinct values than others
-	Out      *expr.Column
+	Func       AggregateFunc
+	Arg        expr.Expr // nil for count(*)
+	Distinct   bool
+	Determined bool // the keys determine the argument of an AnyValue
+	Skewed     bool // a hint that some groups have far more distinct values than others
+	Out        *expr.Column
 }
 
 // Aggregate outputs a row for each distinct combination of Keys, which are

@@ -82,7 +82,7 @@ var executionVariables = []*variable{
 	{
 		name: "turbo_engine_version", initial: "3",
 		values: integer(0, 3).in(func(s *Settings) *int { return &s.TurboVersion }),
-		text:   "arrays, bitmaps and packed keys: 0 nowhere, 1 in aggregation, 2 in joins too, 3 in runtime filters too",
+		text:   "arrays, bitmaps and packed keys: 0 nowhere, 1 in aggregation, 2 in joins too, 3 in runtime filters too, with row numbers for columns that are needed late",
 	},
 	{
 		name: "max_plan_segment_num", initial: "0",

@@ -23,6 +23,20 @@ type Table interface {
 	Scan(ctx context.Context, req Request) (Scan, error)
 }
 
+// Resident is a Table that is wholly in memory, so that a query can carry a row's
+// number instead of its values. Its readers are ResidentReaders.
+type Resident interface {
+	Table
+	// Chunks returns a field of each chunk that a reader can give, in order.
+	Chunks(field int) []*vector.Vector
+}
+
+// ResidentReader is a Reader that can tell where it is.
+type ResidentReader interface {
+	// Chunk returns the place of the current chunk in Resident.Chunks.
+	Chunk() int
+}
+
 // Stats is what the planner knows of a table.
 type Stats struct {
 	// Rows is an estimate, unless Counted says that it is a fact.

@@ -72,6 +72,11 @@ func (r *race) heat(ctx context.Context, q query, want *expectation, duck *lane,
 			l.run(ctx, q)
 		}
 	}
+	// During a long turn of the others, the memory that an unlimited run needs goes back to
+	// the system. One more run straight after keeps that from flattering the slowdown.
+	if last := ours[len(ours)-1]; len(ours) > 1 && last.memory == 0 {
+		last.run(ctx, q)
+	}
 	for _, l := range ours {
 		for _, got := range l.answers {
 			if err := want.check(got); err != nil {

@@ -51,6 +51,8 @@ func (c *compiler) stream(n *physical.Node) *exec.Stream {
 	switch op := n.Op.(type) {
 	case *physical.Scan:
 		return exec.From(c.scan(n, op), profile)
+	case *physical.Fetch:
+		return through(fetch(n, op))
 	case *physical.Values:
 		return exec.From(&scan.Values{Rows: op.Rows, Types: expr.Types(n.Columns)}, profile)
 	case *physical.Filter:
@@ -108,18 +110,18 @@ func (c *compiler) stream(n *physical.Node) *exec.Stream {
 	panic(fmt.Sprintf("compile: unknown operator %T", n.Op))
 }
 
-// places returns the place of each of cols among all.
+// places returns the place of each of cols among all, or -1.
 func places(all, cols []*expr.Column) []int {
 	found := make([]int, len(cols))
 	at := 0
 	for i, c := range cols {
 		// Columns mostly come in the same order, so a search that goes on from the last is short.
 		if next := slices.Index(all[at:], c); next >= 0 {
-			at += next
+			found[i] = at + next
 		} else {
-			at = slices.Index(all, c)
+			found[i] = slices.Index(all, c)
 		}
-		found[i] = at
+		at = max(found[i], 0)
 	}
 	return found
 }
@@ -154,9 +156,22 @@ func (c *compiler) scan(n *physical.Node, op *physical.Scan) *scan.Scan {
 		WholeSegments: op.WholeSegments, ReadsInFlight: op.ReadsInFlight,
 	}
 	if op.Unsplit != nil {
-		s.Unsplit = &op.Fields[slices.Index(op.Out, op.Unsplit)]
+		s.Unsplit = new(op.Field(op.Unsplit))
 	}
 	return s
+}
+
+func fetch(n *physical.Node, op *physical.Fetch) *scan.Fetch {
+	input := n.Inputs[0].Columns
+	f := &scan.Fetch{Table: op.Table, Numbers: slices.Index(input, op.Numbers)}
+	for i, at := range places(input, n.Columns) {
+		out := scan.Fetched{Field: -1, Column: at, Type: n.Columns[i].Type()}
+		if at < 0 {
+			out.Field = op.Fields[slices.Index(op.Late, n.Columns[i])]
+		}
+		f.Output = append(f.Output, out)
+	}
+	return f
 }
 
 func (c *compiler) hashJoin(n *physical.Node, op *physical.Join) *join.Hash {

@@ -36,7 +36,7 @@ func (o *optimizer) dropDependentKeys(a *plan.Aggregate) plan.Node {
 			reduced.Keys = append(reduced.Keys, copies[key])
 			define(restored, key, copies[key])
 		} else {
-			reduced.Calls = append(reduced.Calls, plan.AggregateCall{Func: plan.AnyValue, Arg: copies[key], Out: key})
+			reduced.Calls = append(reduced.Calls, plan.AggregateCall{Func: plan.AnyValue, Arg: copies[key], Determined: true, Out: key})
 			define(restored, key, key)
 		}
 	}

@@ -71,6 +71,12 @@ func (op *Scan) String() string {
 	return l.String()
 }
 
+func (op *Fetch) String() string {
+	l := newLine("Fetch from %s", op.Scan.Name)
+	list(l, "", op.Late, (*expr.Column).String)
+	return l.String()
+}
+
 func (f AppliedFilter) String() string { return f.Name + " to " + names(f.Columns) }
 
 func (op *Values) String() string {

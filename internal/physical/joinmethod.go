@@ -23,7 +23,7 @@ func (p *planner) chooseMethod(op *Join, inputs []*Node) {
 	if len(op.Keys) > 0 {
 		ordered := [2]bool{ascends(inputs[0], op, 0), ascends(inputs[1], op, 1)}
 		op.Strategy = p.strategy(inputs[0], inputs[1])
-		if op.Merge = p.merges(op, ordered[0] && ordered[1]); op.Merge {
+		if op.Merge = p.merges(op, ordered[0] && ordered[1], inputs[1]); op.Merge {
 			for side, input := range inputs {
 				if !ordered[side] {
 					inputs[side] = p.sorted(input, op.sortOf(side), false)
@@ -49,10 +49,11 @@ func (j *Join) sortOf(side int) *Sort {
 	return sort
 }
 
-func (p *planner) merges(op *Join, ordered bool) bool {
+func (p *planner) merges(op *Join, ordered bool, build *Node) bool {
 	// Inputs that ascend by the key are partitioned by its ranges already, and
 	// merging joins each range where it lies.
-	colocated := ordered && op.Strategy == join.Partitioned && !p.DisableColocateJoin
+	partitions := op.Strategy == join.Partitioned || p.exceedsLimit(build, indexBytes)
+	colocated := ordered && partitions && !p.DisableColocateJoin
 	switch p.JoinAlgorithm {
 	case session.JoinMerge:
 		return true
@@ -85,7 +86,7 @@ func isSkewed(n *Node, c *expr.Column) bool {
 	}
 	counts := map[vector.Value]int{}
 	for row := range sample.Len {
-		value := sample.Cols[scan.field(c)].Value(row)
+		value := sample.Cols[scan.Field(c)].Value(row)
 		if counts[value]++; counts[value] > sample.Len/skewShare {
 			return true
 		}
@@ -96,9 +97,9 @@ func isSkewed(n *Node, c *expr.Column) bool {
 // What a hash join costs, in nanoseconds for each row.
 const (
 	cacheSize      = 24 << 20
-	missCost       = 6.0 // for the index and for each column fetched, when none of it is in the cache
-	scatterCost    = 2.0 // to partition a row
-	scatterPerCost = 1.2 // and for each of its columns
+	missCost       = 3.5 // for the index and for each column fetched, when none of it is in the cache
+	scatterCost    = 3.0 // to partition a row
+	scatterPerCost = 1.5 // and for each of its columns
 	// closeCosts is the ratio within which prefer_join_method decides.
 	closeCosts = 1.5
 )

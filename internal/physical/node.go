@@ -14,6 +14,7 @@ import (
 	"github.com/spillway/spillway/operators/join"
 	"github.com/spillway/spillway/plan"
 	"github.com/spillway/spillway/runtimefilter"
+	"github.com/spillway/spillway/source"
 )
 
 // Plan is a physical plan. Its root emits the result a batch at a time, in order.
@@ -72,7 +73,7 @@ type Operator interface {
 	String() string
 }
 
-// Scan reads a table, and outputs some of the columns that it reads.
+// Scan reads a table, and outputs some of the columns that it reads. Any other is its row numbers.
 type Scan struct {
 	*plan.Scan
 	Conditions []expr.Expr
@@ -84,6 +85,15 @@ type Scan struct {
 	ReadsInFlight        int
 	// Unsplit, if not nil, is a sorted column whose equal values must share a morsel.
 	Unsplit *expr.Column
+}
+
+// Fetch outputs columns of its input, and the Late ones of a scan below, which has output Numbers in their place.
+type Fetch struct {
+	Scan    *Scan
+	Table   source.Resident
+	Late    []*expr.Column
+	Fields  []int // of each
+	Numbers *expr.Column
 }
 
 // Values outputs rows of constants.

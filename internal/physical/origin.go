@@ -32,8 +32,8 @@ func origin(n *Node, c *expr.Column, throughJoins bool) (*Node, *expr.Column) {
 	return nil, nil
 }
 
-// field returns the table's field that c reads.
-func (s *Scan) field(c *expr.Column) int { return s.Fields[slices.Index(s.Out, c)] }
+// Field returns the table's field that c reads.
+func (s *Scan) Field(c *expr.Column) int { return s.Fields[slices.Index(s.Out, c)] }
 
 // isSortedBy reports whether n's rows are proven to ascend by a column that has no NULLs.
 func isSortedBy(n *Node, c *expr.Column) bool {
@@ -42,5 +42,5 @@ func isSortedBy(n *Node, c *expr.Column) bool {
 	}
 	scan := n.Op.(*Scan)
 	stats := scan.Table.Stats()
-	return stats.Columns != nil && stats.Columns[scan.field(c)].Sorted
+	return stats.Columns != nil && stats.Columns[scan.Field(c)].Sorted
 }

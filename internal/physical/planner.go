@@ -24,6 +24,9 @@ func New(root plan.Node, output []*expr.Column, estimates *optimizer.Estimator, 
 		top = top.Inputs[0] // the result can take rows as they come
 	}
 	result := &Plan{Root: p.gather(arrange(top, output)), BatchSize: s.BatchSize, Drivers: p.drivers}
+	if s.TurboVersion == 3 {
+		p.fetchLate(result.Root)
+	}
 	if !s.EnableVectorEngine {
 		result.BatchSize = 1
 	}

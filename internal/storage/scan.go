@@ -22,6 +22,7 @@ func (p position) before(q position) bool {
 
 type scan struct {
 	segments []*segment // those that the request's ranges allow
+	places   []int      // of each among all
 	columns  []int
 	cuts     []position // morsel i runs from cuts[i] to cuts[i+1]
 }
@@ -31,9 +32,9 @@ func (s *snapshot) Scan(_ context.Context, req source.Request) (source.Scan, err
 		return nil, fmt.Errorf("storage: column %q is not sorted", s.fields[*req.Unsplit].Name)
 	}
 	sc := &scan{columns: slices.Clone(req.Columns), cuts: []position{{}}}
-	for _, seg := range s.segments {
+	for i, seg := range s.segments {
 		if !slices.ContainsFunc(req.Ranges, func(r source.Range) bool { return seg.columns[r.Field].summary.excludes(r.Bounds) }) {
-			sc.segments = append(sc.segments, seg)
+			sc.segments, sc.places = append(sc.segments, seg), append(sc.places, i)
 		}
 	}
 	uncut := 0 // rows since the last cut; short segments share a morsel
@@ -91,6 +92,7 @@ type reader struct {
 	scan      *scan
 	next, end position
 	chunk     *segment
+	place     int
 }
 
 func (r *reader) Seek(morsel int) error {
@@ -102,7 +104,7 @@ func (r *reader) Next() (from, to int, err error) {
 	if !r.next.before(r.end) {
 		return 0, 0, nil
 	}
-	r.chunk = r.scan.segments[r.next.segment]
+	r.chunk, r.place = r.scan.segments[r.next.segment], r.scan.places[r.next.segment]
 	from, to = r.next.row, r.chunk.rows
 	if r.next.segment == r.end.segment {
 		to = r.end.row
@@ -110,6 +112,8 @@ func (r *reader) Next() (from, to int, err error) {
 	r.next = position{segment: r.next.segment + 1}
 	return from, to, nil
 }
+
+func (r *reader) Chunk() int { return r.place }
 
 func (r *reader) Column(i int) (*vector.Vector, error) {
 	return &r.chunk.columns[r.scan.columns[i]].Vector, nil

@@ -42,6 +42,14 @@ func emptySnapshot(fields []vector.Field) *snapshot {
 
 func (s *snapshot) Fields() []vector.Field { return s.fields }
 
+func (s *snapshot) Chunks(field int) []*vector.Vector {
+	chunks := make([]*vector.Vector, len(s.segments))
+	for i, seg := range s.segments {
+		chunks[i] = &seg.columns[field].Vector
+	}
+	return chunks
+}
+
 // Stats does its work on first use, since most snapshots in a stream of commits are never queried.
 func (s *snapshot) Stats() *source.Stats {
 	s.statsOnce.Do(func() {

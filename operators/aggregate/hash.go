@@ -124,7 +124,7 @@ func (c *collector) Push(in *vector.Batch) error {
 	if len(c.Keys) > 0 && (c.FirstPhase == PassThrough || c.toPass > 0) {
 		c.toPass -= in.Len
 		c.passed += int64(in.Len)
-		return c.partition(c.groups.ungrouped(in), manyGroups)
+		return c.partition(c.groups.ungrouped(in), max(c.Expected, manyGroups))
 	}
 	if err := c.groups.add(in); err != nil {
 		return err
@@ -135,7 +135,7 @@ func (c *collector) Push(in *vector.Batch) error {
 		c.toPass, full = passRows*c.rows, true
 	}
 	if full {
-		return c.flush(manyGroups)
+		return c.flush(max(c.Expected, manyGroups))
 	}
 	return nil
 }
@@ -268,6 +268,8 @@ type merger struct {
 	reader *rows.Reader
 	groups *groups
 	emit   exec.Emit
+	// fits is the rows at which a partition last outgrew the quota. Larger ones are split without trying.
+	fits int
 }
 
 func (m *merger) mergeAll(parts *rows.Partitions, pass int64) error {
@@ -288,8 +290,15 @@ func (m *merger) merge(list *rows.List, radix rows.Radix, pass int64) error {
 	m.local.Profile.Max("passes", pass)
 	m.groups.reset(total)
 	pages, read := list.Take(), 0
+	if m.fits > 0 && total > m.fits+m.fits/4 {
+		if next := radix.Next(int64(2*total/m.fits), rows.StageSize(m.local.Quota())); next.Bits > 0 {
+			return m.split(pages, rows.NewPartitions(next), pass+1)
+		}
+	}
 	for i, page := range pages {
-		if quota := m.local.Quota(); m.groups.outgrows(quota) {
+		// Unlike the first phase, this has no stage beside its table until it splits.
+		if quota := m.local.Quota(); m.groups.outgrows(quota + quota/4) {
+			m.fits = read
 			if next := radix.Next(int64(2*total/read), rows.StageSize(quota)); next.Bits > 0 {
 				return m.split(pages[i:], rows.NewPartitions(next), pass+1)
 			}
@@ -307,7 +316,10 @@ func (m *merger) split(unread []*spill.Page, parts *rows.Partitions, pass int64)
 	l, done := m.local.Scope()
 	spec := m.groups.spec
 	scatter := rows.NewScatter(l, spec.outputTypes(), spec.Keys, parts, rows.StageSize(l.Quota()))
-	err := scatter.Append(m.groups.batch())
+	var err error
+	if m.groups.len() > 0 {
+		err = scatter.Append(m.groups.batch())
+	}
 	if err == nil {
 		err = m.reader.Drain(unread, scatter.Append)
 	}

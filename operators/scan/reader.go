@@ -184,6 +184,10 @@ func (r *reader) decoded(column int, v *vector.Vector) *vector.Vector {
 func (r *reader) emitZone(from, to int, passed vector.Mask, count int) error {
 	r.out.Len = count
 	for i, c := range r.Output {
+		if c == RowNumber {
+			r.out.Cols[i] = r.numberZone(&r.kept[i], from, to, passed)
+			continue
+		}
 		v, err := r.slice(c, from, to)
 		if err != nil {
 			return err
@@ -202,6 +206,10 @@ func (r *reader) emitPending() error {
 	}
 	r.out.Len = len(r.pending)
 	for i, c := range r.Output {
+		if c == RowNumber {
+			r.out.Cols[i] = r.number(&r.kept[i], r.pending)
+			continue
+		}
 		v, err := r.chunks.Column(c)
 		if err != nil {
 			return err
@@ -210,6 +218,26 @@ func (r *reader) emitPending() error {
 	}
 	r.pending = r.pending[:0]
 	return r.emit(&r.out)
+}
+
+// numberZone returns the numbers of the rows of a zone that passed, or of all if that is nil.
+func (r *reader) numberZone(b *vector.Buffer, from, to int, passed vector.Mask) *vector.Vector {
+	if passed == nil {
+		passed = b.NewMask(to - from)
+		passed.Fill(to - from)
+	}
+	rows := memory.Resize(r.local.Account, r.pending, to-from) // nothing is pending while a zone is emitted
+	r.pending = rows[:0]
+	return r.number(b, rows[:kernel.Rows(rows, passed, uint32(from))])
+}
+
+// number returns the numbers of some rows of the chunk, which ascend.
+func (r *reader) number(b *vector.Buffer, rows []uint32) *vector.Vector {
+	v, lanes := vector.NewLanes[uint32](b, vector.BigInt.Type(), len(rows))
+	copy(lanes, rows)
+	v.Base = int64(r.chunks.(source.ResidentReader).Chunk()) << r.rowBits
+	v.Min, v.Max = v.Base+int64(rows[0]), v.Base+int64(rows[len(rows)-1])
+	return v
 }
 
 func (r *reader) report() {

@@ -41,6 +41,7 @@ type Scan struct {
 	query   *exec.Query
 	profile *exec.Profile
 	claimed int64
+	rowBits uint
 
 	// Each of the operator's morsels is a run of the source's.
 	morsels, sourceMorsels int
@@ -83,6 +84,9 @@ func (s *Scan) Open(l *exec.Local) (int, error) {
 	scan, err := s.Table.Scan(l.Context(), req)
 	if err != nil {
 		return 0, err
+	}
+	if slices.Contains(s.Output, RowNumber) {
+		s.rowBits = rowBits(s.Table.(source.Resident))
 	}
 	s.scan, s.query, s.profile = scan, l.Query, l.Profile
 	s.morsels, s.sourceMorsels = scan.Morsels(), scan.Morsels()
