@@ -32,11 +32,11 @@ type compressor interface {
 
 type codecSpec struct {
 	heapSize int64                      // the most that a compressor holds
-	new      func() (compressor, error) // nil if nothing is compressed
+	new      func() (compressor, error) // gives nil if nothing is compressed
 }
 
 var codecs = map[Codec]codecSpec{
-	None: {},
+	None: {0, func() (compressor, error) { return nil, nil }},
 	LZ4:  {144 << 10, func() (compressor, error) { return new(lz4Compressor), nil }},
 	Zstd: {896 << 10, newZstdCompressor},
 }
@@ -127,11 +127,7 @@ func (p *coderPool) quota() int64 {
 	return max(min(p.budget.Allowance()/8/p.coderSize(), int64(runtime.GOMAXPROCS(0))), 1)
 }
 
-// get returns a coder, or nil if the codec needs none.
 func (p *coderPool) get() (*coder, error) {
-	if p.spec.new == nil {
-		return nil, nil
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for len(p.idle) == 0 && p.made >= p.quota() {
@@ -152,9 +148,6 @@ func (p *coderPool) get() (*coder, error) {
 }
 
 func (p *coderPool) put(c *coder) {
-	if c == nil {
-		return
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.made > p.quota() { // other queries have come

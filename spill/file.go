@@ -34,7 +34,8 @@ type file struct {
 	space space
 }
 
-func (f *file) write(data []byte) (frame, error) {
+// write stores frames of the given sizes, which lie in data a grain apart, and appends them to frames.
+func (f *file) write(frames []frame, data []byte, sizes ...int) ([]frame, error) {
 	f.create.Do(func() {
 		if f.dir == "" {
 			f.dir = defaultDir()
@@ -46,17 +47,31 @@ func (f *file) write(data []byte) (frame, error) {
 		}
 	})
 	if f.createErr != nil {
-		return frame{}, f.createErr
+		return frames, f.createErr
 	}
-	fr := frame{size: uint32(len(data)), checksum: checksum(data)}
 	f.mu.Lock()
-	fr.offset = f.space.take(int64(fr.size))
+	holey := len(sizes) > 1 && f.space.isHoley()
 	f.mu.Unlock()
-	if err := f.writeAt(data, fr.offset); err != nil {
-		f.release([]frame{fr})
-		return frame{}, err
+	for len(sizes) > 0 {
+		n, length := len(sizes), len(data)
+		if holey { // filling holes keeps the file small, at the price of a write for each frame
+			n, length = 1, sizes[0]
+		}
+		f.mu.Lock()
+		start := f.space.take(int64(length))
+		f.mu.Unlock()
+		run, offset := data[:length], start
+		for _, size := range sizes[:n] {
+			frames = append(frames, frame{offset, uint32(size), checksum(data[:size])})
+			step := roundToGrain(int64(size))
+			data, offset = data[min(int(step), len(data)):], offset+step
+		}
+		if err := f.writeAt(run, start); err != nil {
+			return frames, err
+		}
+		sizes = sizes[n:]
 	}
-	return fr, nil
+	return frames, nil
 }
 
 func (f *file) writeAt(data []byte, offset int64) error {

@@ -3,7 +3,6 @@ package spill
 import (
 	"encoding/binary"
 	"iter"
-	"slices"
 	"sync"
 )
 
@@ -30,33 +29,51 @@ type frame struct {
 	checksum uint32
 }
 
-func frameCount(blockSize int) int { return (blockSize + frameSize - 1) / frameSize }
-
-// write puts p's block on disk. A failure leaves nothing there.
-func (s *Store) write(p *Page, block []byte) ([]frame, error) {
+// write puts pinned pages on disk, and returns their frames in order. It takes one
+// page, or several that fit in one frame together. A failure leaves nothing there.
+func (s *Store) write(pages []*Page) (frames []frame, err error) {
 	c, err := s.coders.get()
 	if err != nil {
 		return nil, err
 	}
 	defer s.coders.put(c)
-	headers, columns := p.split(block)
-	frames, stored := make([]frame, 0, frameCount(len(block))), 0
-	for data := range slices.Chunk(block, frameSize) {
-		if c != nil {
-			data = c.encode(data, columnParts(headers, len(frames)*frameSize-(len(block)-len(columns)), len(data)), &p.owner.history)
+	if len(pages) == 1 {
+		for at := 0; at < pages[0].size && err == nil; at += frameSize {
+			data := c.encodePage(c.buffer, pages[0], at)
+			frames, err = s.file.write(frames, data, len(data))
 		}
-		f, err := s.file.write(data)
-		if err != nil {
-			s.file.release(frames)
-			return nil, err
+	} else {
+		sizes, end := make([]int, len(pages)), 0
+		for i, p := range pages {
+			end = int(roundToGrain(int64(end)))
+			sizes[i] = copy(c.buffer[end:], c.encodePage(c.buffer[end:], p, 0))
+			end += sizes[i]
 		}
-		frames, stored = append(frames, f), stored+len(data)
+		frames, err = s.file.write(nil, c.buffer[:end], sizes...)
 	}
-	usage := p.owner.usage
-	usage.Pages.Add(1)
-	usage.RawBytes.Add(int64(len(block)))
-	usage.StoredBytes.Add(int64(stored))
+	if err != nil {
+		s.file.release(frames)
+		return nil, err
+	}
+	for i, f := range frames {
+		pages[min(i, len(pages)-1)].owner.usage.StoredBytes.Add(int64(f.size))
+	}
+	for _, p := range pages {
+		p.owner.usage.Pages.Add(1)
+		p.owner.usage.RawBytes.Add(int64(p.size))
+	}
 	return frames, nil
+}
+
+// encodePage returns the frame of p that starts at an offset in its block, as encode does.
+func (c *coder) encodePage(room []byte, p *Page, at int) []byte {
+	block := p.resident.block
+	raw := block[at:min(at+frameSize, len(block))]
+	if c.compressor == nil {
+		return raw
+	}
+	headers, columns := p.split(block)
+	return c.encode(room, raw, columnParts(headers, at-(len(block)-len(columns)), len(raw)), &p.owner.history)
 }
 
 // read undoes write.
@@ -105,16 +122,16 @@ func columnParts(headers []header, offset, n int) iter.Seq[part] {
 	}
 }
 
-// encode returns a frame as it is stored: in c's buffer, or raw itself.
-func (c *coder) encode(raw []byte, parts iter.Seq[part], h *history) []byte {
-	out, done := c.buffer[:0], 0
+// encode returns a frame as it is stored: in room, or raw itself.
+func (c *coder) encode(room, raw []byte, parts iter.Seq[part], h *history) []byte {
+	out, done := room[:0], 0
 	for p := range parts {
 		if !h.worthTrying(p.column) {
 			continue
 		}
 		gap, src := raw[done:p.from], raw[p.from:p.to]
 		at := len(out) + lengthsSize + len(gap)
-		n := c.compress(c.buffer[at:at+len(src)*2/3], src)
+		n := c.compress(room[at:at+len(src)*2/3], src)
 		h.record(p.column, n > 0)
 		if n == 0 {
 			continue

@@ -40,7 +40,7 @@ func TestDecodeSurvivesDamage(t *testing.T) {
 			t.Fatal(err)
 		}
 		c := &coder{state, make([]byte, bufferSize)}
-		stored := c.encode(raw, slices.Values([]part{{0, 16, 4000}, {1, 4016, 7990}}), new(history))
+		stored := c.encode(c.buffer, raw, slices.Values([]part{{0, 16, 4000}, {1, 4016, 7990}}), new(history))
 		if len(stored) > 300 || !c.decode(out, stored) || !bytes.Equal(out, raw) {
 			t.Fatalf("%s: %d stored bytes did not decode", codec, len(stored))
 		}

@@ -14,6 +14,9 @@ const grain = 64
 
 func roundToGrain(n int64) int64 { return (n + grain - 1) &^ (grain - 1) }
 
+// isHoley reports whether most of the file is free, but in runs shorter than a frame.
+func (s *space) isHoley() bool { return s.holes.Size() > s.end/2 && !s.holes.Has(frameSize) }
+
 // take returns the start of n bytes.
 func (s *space) take(n int64) int64 {
 	n = roundToGrain(n)

@@ -104,19 +104,15 @@ func (s *Store) Close() error {
 // Evict implements [memory.Evictor]. It takes the oldest pages, so that those
 // which are read soon after they are made, as in an exchange, are never written.
 //
-// What others are writing is part of the shortage that the caller saw. It counts
-// toward n, and Evict waits for it.
+// What others free meanwhile counts toward n. It waits for their writes only when
+// it has no page to write itself, so that drivers compress side by side.
 func (s *Store) Evict(n int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for start := s.freed; s.freed-start < n && !s.closed && s.Err() == nil; {
-		p := s.oldest
-		for p != nil && p.pins > 0 {
-			p = p.resident.newer
-		}
-		switch {
-		case p != nil && s.freed-start+s.writing < n:
-			s.evict(p)
+		switch pages := s.victims(); {
+		case len(pages) > 0:
+			s.evict(pages...)
 		case s.writing > 0:
 			s.written.Wait()
 		default:
@@ -125,28 +121,52 @@ func (s *Store) Evict(n int64) {
 	}
 }
 
-// evict writes p out, with s.mu released meanwhile. If that fails p stays in memory.
-func (s *Store) evict(p *Page) {
-	block, size := p.resident.block, int64(cap(p.resident.block))
-	s.unlist(p)
-	p.pins++
+// victims returns the oldest page that can be evicted and, if that is small, as
+// many more small ones as fill a frame: one large write costs a third of what
+// the same bytes do in small ones.
+func (s *Store) victims() (pages []*Page) {
+	room := min(frameSize, s.budget.Allowance()/32)
+	for p := s.oldest; p != nil; p = p.resident.newer {
+		if p.pins > 0 {
+			continue
+		}
+		if room -= roundToGrain(int64(p.size)); room < 0 && len(pages) > 0 {
+			break
+		}
+		if pages = append(pages, p); p.size > frameSize/3 {
+			break
+		}
+	}
+	return pages
+}
+
+// evict writes pages out, with s.mu released meanwhile. If that fails they stay in memory.
+func (s *Store) evict(pages ...*Page) {
+	size := int64(0)
+	for _, p := range pages {
+		s.unlist(p)
+		p.pins++
+		size += int64(cap(p.resident.block))
+	}
 	s.writing += size
 	s.mu.Unlock()
 
 	var frames []frame
 	defer func() { // also on a panic, which must not leave others waiting
 		s.mu.Lock()
-		if len(frames) > 0 {
-			p.first = frames[0]
+		if len(frames) > len(pages) {
+			pages[0].rest = new(frames[1:])
 		}
-		if len(frames) > 1 {
-			p.rest = new(frames[1:])
+		for i, p := range pages {
+			if frames != nil {
+				p.first = frames[i]
+			}
+			s.unpin(p)
 		}
-		s.unpin(p)
 		s.writing -= size
 		s.written.Broadcast()
 	}()
-	frames, err := s.write(p, block)
+	frames, err := s.write(pages)
 	if err != nil {
 		s.fail(err)
 	}

@@ -191,7 +191,9 @@ func TestWithoutSpillingTheLimitRefuses(t *testing.T) {
 
 func TestPageWithoutRoomGoesStraightToDisk(t *testing.T) {
 	q := newQuery(t, mb, spill.Options{Enabled: true, Codec: spill.None})
-	must(t, q.account.Reserve(mb-8*kb))
+	q.pages(1)
+	q.store.Evict(1) // so that the buffer for writing is counted
+	must(t, q.account.Reserve(mb-8*kb-q.budget.Used()))
 	if p := q.pages(1)[0]; !q.onDisk(p) || q.budget.Used() > mb {
 		t.Errorf("%d bytes are in use", q.budget.Used())
 	}
@@ -297,13 +299,37 @@ func gatedFS(gate <-chan struct{}) *spilltest.FS {
 	}}
 }
 
+func TestSmallPagesShareAWrite(t *testing.T) {
+	for _, codec := range codecs {
+		q := newQuery(t, 0, spill.Options{Enabled: true, Codec: codec})
+		var batches []*vector.Batch
+		var pages []*spill.Page
+		for i := range 12 {
+			batches = append(batches, batchOf(noise(i, 4*kb+8*i), pattern(4*kb+8*i)))
+			pages = append(pages, q.page(batches[i]))
+		}
+		q.store.Evict(1)
+		if n, calls := q.usage.Pages.Load(), q.fs.Calls(); n != 12 || calls != 3 { // create, space, write
+			t.Errorf("%s: %d pages took %d calls", codec, n, calls)
+		}
+		r := spill.NewReader(q.account)
+		for i, p := range pages {
+			got, err := r.Read(p)
+			if must(t, err); !sameLanes(got, batches[i]) {
+				t.Errorf("%s: page %d came back changed", codec, i)
+			}
+		}
+		r.Release()
+	}
+}
+
 func TestEvictionsRunInParallel(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		gate := make(chan struct{})
 		q := newQuery(t, 0, spill.Options{Enabled: true, Codec: spill.None, FS: gatedFS(gate)})
 		q.pages(4)
-		for _, shortage := range []int64{64 * kb, 128 * kb} { // the second includes the first
-			go q.store.Evict(shortage)
+		for range 2 { // the second does not wait for the first, though that would do for both
+			go q.store.Evict(1)
 			synctest.Wait()
 		}
 		for range 2 {

@@ -1,7 +1,10 @@
 // Package extent keeps track of the free runs of an address space or a file.
 package extent
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Set is free runs of units. A run that is given merges with its neighbours.
 // The zero Set is empty. It is not safe for concurrent use.
@@ -24,6 +27,11 @@ func binOf(length int64) int {
 
 // Size returns the number of free units.
 func (s *Set) Size() int64 { return s.size }
+
+// Has reports whether Take would surely find n units.
+func (s *Set) Has(n int64) bool {
+	return slices.ContainsFunc(s.bins[min(binOf(n)+1, len(s.bins)):], func(bin []*run) bool { return len(bin) > 0 })
+}
 
 // Take removes n units from the front of one of the shortest runs that have them.
 func (s *Set) Take(n int64) (start int64, ok bool) {

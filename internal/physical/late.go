@@ -17,8 +17,9 @@ const (
 	storeByteCost   = 0.25 // and for each byte
 	spillByteCost   = 0.8
 	spillTextCost   = 2.0 // more for each byte that a codec will work on
-	fetchCost       = 5.0
-	fetchTextCost   = 25.0
+	fetchNearCost   = 2.0
+	fetchCost       = 20.0 // mostly a miss in the TLB
+	fetchTextCost   = 55.0
 	minLateGain     = 200_000
 	rowNumberLength = 4
 )
@@ -79,7 +80,9 @@ func (p *planner) bestFetch(scan *Scan, way []*Node) (height int, late []lateCol
 		unread = append(unread, lateColumn{names: []*expr.Column{c}, width: scan.widthOf(c)})
 	}
 	numbering, best := way[0].Rows*gatherCost, float64(minLateGain)
+	scattered := false
 	for h, n := range way[1:] {
+		scattered = scattered || p.scatters(n, way[h])
 		carries := n.carries()
 		if unread = slices.DeleteFunc(unread, func(c lateColumn) bool { return carries[c.names[h]] == nil }); len(unread) == 0 {
 			break
@@ -90,7 +93,7 @@ func (p *planner) bestFetch(scan *Scan, way []*Node) (height int, late []lateCol
 		for i := range unread {
 			c := &unread[i]
 			c.names, c.carrying = append(c.names, carries[c.names[h]]), c.carrying+carrying(c.width)
-			if saved := c.carrying - p.fetchCost(n, c.width); saved > 0 {
+			if saved := c.carrying - p.fetchCost(n, c.width, scattered); saved > 0 {
 				gain, cols = gain+saved, append(cols, *c)
 			}
 		}
@@ -211,10 +214,23 @@ func (p *planner) carryCost(n, from *Node) func(width) float64 {
 	}
 }
 
-func (p *planner) fetchCost(after *Node, w width) float64 {
-	cost := fetchCost
-	if w.isText {
+// scatters reports whether n outputs the rows of its input from far out of their order.
+func (p *planner) scatters(n, from *Node) bool {
+	switch op := n.Op.(type) {
+	case *Join:
+		return !op.Merge && (from == n.Inputs[1] || op.Strategy != join.Shared || p.exceedsLimit(n.Inputs[1], indexBytes))
+	case *Sort, *Aggregate:
+		return true
+	}
+	return false
+}
+
+func (p *planner) fetchCost(after *Node, w width, scattered bool) float64 {
+	cost := fetchNearCost
+	if scattered && w.isText {
 		cost = fetchTextCost
+	} else if scattered {
+		cost = fetchCost
 	}
 	if after.Spread == Serial {
 		cost *= float64(p.drivers)
