@@ -17,16 +17,16 @@ type Local struct {
 	// was given the Local returns. State that lasts longer needs a sibling of it.
 	Account *memory.Account
 
-	sharers int // of the quota
+	share float64 // of the room
 }
 
-func (d *Driver) newLocal(p *Profile) *Local {
-	return &Local{Driver: d, Profile: p, Account: d.budget.NewAccount(&p.Memory), sharers: 1}
+func (d *Driver) newLocal(p *Profile, share float64) *Local {
+	return &Local{Driver: d, Profile: p, Account: d.budget.NewAccount(&p.Memory), share: share}
 }
 
 // call runs one call of an operator, with a Local of its own.
-func (d *Driver) call(p *Profile, f func(*Local) error) error {
-	l := d.newLocal(p)
+func (d *Driver) call(p *Profile, share float64, f func(*Local) error) error {
+	l := d.newLocal(p, share)
 	defer l.Account.Close()
 	defer d.switchTo(d.switchTo(p))
 	return f(l)
@@ -39,13 +39,15 @@ func (l *Local) NewPageWriter() *spill.Writer { return l.Profile.owner(l.store).
 func (l *Local) ForceSpill() { l.Profile.owner(l.store).Force() }
 
 // Quota returns the bytes that this driver may plan to hold for a source or a
-// sink. Each has half of the room, as a pipeline runs one of each at a time.
-func (l *Local) Quota() int64 { return max(l.Room()/int64(2*l.drivers*l.sharers), minQuota) }
+// sink. The two divide the room, as a pipeline runs one of each at a time.
+func (l *Local) Quota() int64 {
+	return min(max(int64(float64(l.Room())*l.share)/int64(l.drivers), minQuota), maxQuota)
+}
 
 // Share returns a Local like l for one of n parts of an operator, which divide its quota.
 func (l *Local) Share(n int) *Local {
 	part := *l
-	part.sharers *= n
+	part.share /= float64(n)
 	return &part
 }
 
@@ -68,7 +70,7 @@ func (l *Local) Parallel(tasks int, newWorker func(*Local) func(task int) error)
 	var next atomic.Int64
 	drivers := l.children(min(tasks, l.drivers))
 	return l.fork(drivers, func(i int) error {
-		return drivers[i].call(l.Profile, func(l *Local) error {
+		return drivers[i].call(l.Profile, l.share, func(l *Local) error {
 			return l.takeTasks(&next, tasks, newWorker(l))
 		})
 	})

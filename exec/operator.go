@@ -55,6 +55,12 @@ type Sink interface {
 	Finish(l *Local) error
 }
 
+// Light is a source or sink that can tell that it has little use for its quota,
+// which leaves more to the other end of its pipeline.
+type Light interface {
+	IsLight() bool
+}
+
 // Consumer is one driver's part of a transform or sink. It may also be a
 // MorselEnder or a Closer. Its calls never overlap.
 type Consumer interface {

@@ -87,11 +87,12 @@ type Pipeline struct {
 
 // pipelineRun holds the consumers of a running pipeline, which last from one feed to the next.
 type pipelineRun struct {
-	parent  *Driver
-	drivers []*Driver
-	lanes   []map[*step]*stage // for each driver
-	morsels int64              // of the feeds so far
-	enough  bool
+	parent    *Driver
+	sinkShare float64 // of the room; the sources have the rest
+	drivers   []*Driver
+	lanes     []map[*step]*stage // for each driver
+	morsels   int64              // of the feeds so far
+	enough    bool
 }
 
 // A stage is one driver's instance of a step.
@@ -102,7 +103,7 @@ type stage struct {
 }
 
 func (p *Pipeline) run(d *Driver) error {
-	r := &pipelineRun{parent: d}
+	r := &pipelineRun{parent: d, sinkShare: p.sinkShare()}
 	for _, f := range p.feeds {
 		if err := r.runFeed(f); err != nil {
 			return err
@@ -111,7 +112,24 @@ func (p *Pipeline) run(d *Driver) error {
 			return err
 		}
 	}
-	return d.call(p.profile, p.sink.Finish)
+	return d.call(p.profile, r.sinkShare, p.sink.Finish)
+}
+
+func (p *Pipeline) sinkShare() float64 {
+	const lightShare = 1.0 / 8
+	heavySource := slices.ContainsFunc(p.feeds, func(f *feed) bool { return !isLight(f.source) })
+	switch heavySink := !isLight(p.sink); {
+	case heavySink == heavySource:
+		return 0.5
+	case heavySink:
+		return 1 - lightShare
+	}
+	return lightShare
+}
+
+func isLight[Role any](operator Role) bool {
+	light, ok := any(operator).(Light)
+	return ok && light.IsLight()
 }
 
 func (r *pipelineRun) runFeed(f *feed) error {
@@ -125,7 +143,7 @@ func (r *pipelineRun) runFeed(f *feed) error {
 		}
 	}
 	var morsels int
-	err := r.parent.call(f.profile, func(l *Local) (err error) {
+	err := r.parent.call(f.profile, 1-r.sinkShare, func(l *Local) (err error) {
 		morsels, err = f.source.Open(l)
 		return err
 	})
@@ -167,7 +185,7 @@ func (r *pipelineRun) readFeed(f *feed, morsels int) error {
 		if i == n {
 			return f.beside.run(drivers[i])
 		}
-		return drivers[i].call(f.profile, func(l *Local) error {
+		return drivers[i].call(f.profile, 1-r.sinkShare, func(l *Local) error {
 			l.firstMorsel = first
 			var read Reader
 			return l.takeTasks(&next, morsels, func(morsel int) error {
@@ -189,7 +207,7 @@ func (r *pipelineRun) stage(driver int, s *step) *stage {
 	if st := r.lanes[driver][s]; st != nil {
 		return st
 	}
-	st := &stage{step: s, local: r.drivers[driver].newLocal(s.profile)}
+	st := &stage{step: s, local: r.drivers[driver].newLocal(s.profile, r.sinkShare)}
 	var emit Emit
 	if s.next != nil {
 		emit = newEmit(st.local, r.stage(driver, s.next))

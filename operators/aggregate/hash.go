@@ -259,6 +259,9 @@ func (h *Hash) NewReader(l *exec.Local, emit exec.Emit) exec.Reader {
 	}
 }
 
+// IsLight implements exec.Light.
+func (h *Hash) IsLight() bool { return h.Expected <= cachedGroups/4 }
+
 // Close implements exec.Source.
 func (h *Hash) Close() {}
 

@@ -35,3 +35,6 @@ func (c Callback) NewConsumer(l *exec.Local) exec.Consumer {
 
 // Finish implements exec.Sink.
 func (c Callback) Finish(*exec.Local) error { return nil }
+
+// IsLight implements exec.Light.
+func (c Callback) IsLight() bool { return true }

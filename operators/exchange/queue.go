@@ -87,6 +87,9 @@ func (q *Queue) NewReader(l *exec.Local, emit exec.Emit) exec.Reader {
 	}
 }
 
+// IsLight implements exec.Light.
+func (q *Queue) IsLight() bool { return true }
+
 // Close implements exec.Source.
 func (q *Queue) Close() {}
 

@@ -85,7 +85,7 @@ func (h *Hash) partition(l *exec.Local) {
 	}
 	bytes := float64(expected) * float64(footprint(h.seen.size, h.seen.rows)) / float64(h.seen.rows)
 	parts := max(int64(min(4*bytes/float64(l.Quota()), 1<<20)), expected/cachedRows, 2*int64(l.Drivers()))
-	h.built = rows.NewPartitions(rows.Radix{}.Next(parts, rows.StageSize(l.Quota()/2)))
+	h.built = rows.NewPartitions(rows.Radix{}.Next(parts, rows.StageSize(capacity(l)/int64(2*l.Drivers()))))
 	l.Profile.Add("partitions", int64(len(h.built.Lists)))
 }
 

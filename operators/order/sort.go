@@ -172,9 +172,17 @@ func (c *collector) writeRun() error {
 
 func (c *collector) Close() error { return c.writeRun() }
 
-// Finish implements exec.Sink. It merges runs until the rest can be merged at once.
+// Finish implements exec.Sink.
 func (s *Sort) Finish(l *exec.Local) error {
 	l.Profile.Add("runs", int64(len(s.runs)))
+	return nil
+}
+
+// IsLight implements exec.Light.
+func (s *Sort) IsLight() bool { return s.Keep > 0 && s.Keep <= 1024 }
+
+// reduceRuns merges runs until the rest can be merged at once.
+func (s *Sort) reduceRuns(l *exec.Local) error {
 	for pass := int64(1); ; pass++ {
 		l.Profile.Max("passes", pass)
 		fanIn := maxFanIn(l, s.runs)
@@ -218,6 +226,9 @@ func (s *Sort) mergeToRun(l *exec.Local, runs []*run) (*run, error) {
 func (s *Sort) Open(l *exec.Local) (morsels int, err error) {
 	if len(s.runs) == 0 {
 		return 0, nil
+	}
+	if err := s.reduceRuns(l); err != nil {
+		return 0, err
 	}
 	if s.merge, err = s.newMerge(l, s.runs); err != nil || s.Serial {
 		return 1, err

@@ -143,6 +143,9 @@ func (s *Scan) NewReader(l *exec.Local, emit exec.Emit) exec.Reader {
 	}
 }
 
+// IsLight implements exec.Light.
+func (s *Scan) IsLight() bool { return true }
+
 // Close implements exec.Source.
 func (s *Scan) Close() {
 	if s.scan == nil {

@@ -17,10 +17,12 @@ type Radix struct {
 }
 
 const (
-	maxRadixBits = 8
+	maxRadixBits = 10
 	// minPageSize is the least that repays a page's bookkeeping and a read from disk.
 	minPageSize  = 16 << 10
-	maxStageSize = 4 << 20
+	maxStageSize = minPageSize << maxRadixBits
+	// cachedStageSize is preferred, where it gives pages that are large enough.
+	cachedStageSize = 4 << 20
 )
 
 // StageSize returns the bytes that a Scatter may collect when a driver can spare it quota.
@@ -61,7 +63,7 @@ type Scatter struct {
 	hasher   *vector.Hasher
 	pages    *spill.Writer
 	keyCols  []*vector.Vector
-	part     []uint8
+	part     []uint16
 	order    []uint32
 	ends     []uint32
 	keySlice vector.BatchBuffer
@@ -75,7 +77,7 @@ func NewScatter(l *exec.Local, types []vector.Type, keys []int, to *Partitions, 
 		keySlice: vector.BatchBuffer{Account: l.Account},
 		page:     vector.BatchBuffer{Account: l.Account},
 	}
-	s.stage = newStage(l, types, stageSize, s.write)
+	s.stage = newStage(l, types, min(stageSize, max(cachedStageSize, minPageSize*len(to.Lists))), s.write)
 	return s
 }
 
@@ -108,7 +110,7 @@ func (s *Scatter) sortByPartition(b *vector.Batch) {
 		some := s.keySlice.Slice(&keys, at, min(at+step, b.Len))
 		part := s.part[at:][:some.Len]
 		for i, hash := range s.hasher.Hash(some.Cols, some.Len) {
-			p := uint8(hash << skip >> drop)
+			p := uint16(hash<<skip>>drop) % (1 << maxRadixBits)
 			part[i] = p
 			counts[p]++
 		}
@@ -120,8 +122,9 @@ func (s *Scatter) sortByPartition(b *vector.Batch) {
 	}
 	order := s.order
 	for row, p := range s.part {
-		order[counts[p]] = uint32(row)
-		counts[p]++
+		at := &counts[p%(1<<maxRadixBits)]
+		order[*at] = uint32(row)
+		*at++
 	}
 }
 

@@ -27,5 +27,8 @@ func (s *Source) NewReader(l *exec.Local, emit exec.Emit) exec.Reader {
 	}
 }
 
+// IsLight implements exec.Light.
+func (s *Source) IsLight() bool { return true }
+
 // Close implements exec.Source. Pages that were not read go with the query.
 func (s *Source) Close() {}
