@@ -37,7 +37,7 @@ func TestUseAfterClose(t *testing.T) {
 	if err := f.engine.Close(); err != nil {
 		t.Fatal(err)
 	}
-	for _, err := range []error{other.fails("SELECT 1", "engine is closed"), f.engine.Register("t", source.Series(1, 2, 1))} {
+	for _, err := range []error{other.failure("SELECT 1", "engine is closed"), f.engine.Register("t", source.Series(1, 2, 1))} {
 		if !errors.Is(err, spillway.ErrClosed) {
 			t.Errorf("got %v, want ErrClosed", err)
 		}
@@ -76,7 +76,7 @@ func TestPanicInPlanningIsAnError(t *testing.T) {
 	if err := f.engine.Register("faulty", faultyTable{source.Series(1, 9, 1)}); err != nil {
 		t.Fatal(err)
 	}
-	if _, ok := errors.AsType[*exec.PanicError](f.fails("SELECT * FROM faulty", "no statistics")); !ok {
+	if _, ok := errors.AsType[*exec.PanicError](f.failure("SELECT * FROM faulty", "no statistics")); !ok {
 		t.Error("want a PanicError")
 	}
 	f.want("1", "SELECT 1")

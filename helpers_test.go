@@ -133,8 +133,14 @@ func (f *fixture) want(want, sql string, args ...any) {
 	}
 }
 
-// fails checks that a statement's error holds all the given parts, and returns it.
-func (f *fixture) fails(sql string, parts ...string) error {
+// fails checks that a statement's error holds all the given parts.
+func (f *fixture) fails(sql string, parts ...string) {
+	f.t.Helper()
+	_ = f.failure(sql, parts...)
+}
+
+// failure is fails, and returns the error.
+func (f *fixture) failure(sql string, parts ...string) error {
 	f.t.Helper()
 	_, err := f.rows(context.Background(), sql)
 	wantError(f.t, sql, err, parts...)

@@ -195,7 +195,7 @@ func TestQueryTimeout(t *testing.T) {
 		"SELECT /*+ SET_VAR(query_timeout = 1) */ sleep(1000)",
 		"INSERT INTO t SELECT /*+ SET_VAR(query_timeout = 1) */ i FROM generate_series(1, 1000000000000000) AS g(i) WHERE i % 100000 = 0",
 	} {
-		if err := f.fails(sql, "query_timeout"); !errors.Is(err, context.DeadlineExceeded) {
+		if err := f.failure(sql, "query_timeout"); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%v is no DeadlineExceeded", err)
 		}
 	}

@@ -30,7 +30,7 @@ func TestErrorsSayWhereAndWhat(t *testing.T) {
 		{"SELECT @@batch_sise", 1, 8, `"batch_size"`},
 		{"SELECT 1; SELECT 2", 1, 11, "one statement"},
 	} {
-		e, ok := errors.AsType[*spillway.SQLError](f.fails(test.sql, test.want))
+		e, ok := errors.AsType[*spillway.SQLError](f.failure(test.sql, test.want))
 		if !ok || e.Line != test.line || e.Column != test.column {
 			t.Errorf("%s: got %v, want line %d, column %d", test.sql, e, test.line, test.column)
 		}
@@ -118,7 +118,10 @@ func TestScriptYieldsEachResult(t *testing.T) {
 	}
 
 	unread := 0
-	for range f.Script(t.Context(), endless+";"+endless) {
+	for _, err := range f.Script(t.Context(), endless+";"+endless) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		unread++
 	}
 	if unread != 2 {
@@ -133,7 +136,10 @@ func TestPanicInScriptLoopIsTheCallers(t *testing.T) {
 			t.Errorf("recovered %v", r)
 		}
 	}()
-	for range f.Script(t.Context(), endless) {
+	for _, err := range f.Script(t.Context(), endless) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		panic("mine")
 	}
 }

@@ -210,7 +210,8 @@ func substring(n *node) *vector.Vector {
 		return n.cutChars(first.Base-1, countAt(0))
 	}
 	return n.cut(func(s []byte, i int) (from, to int) {
-		position, ok := first.Int(i), true
+		position := first.Int(i)
+		var ok bool
 		if position > 0 {
 			from = skipChars(s, position-1)
 		} else if from, ok = lastChars(s, -max(position, -math.MaxInt64)); !ok {

@@ -177,7 +177,7 @@ func fetch(n *physical.Node, op *physical.Fetch) *scan.Fetch {
 func (c *compiler) hashJoin(n *physical.Node, op *physical.Join) *join.Hash {
 	h := &join.Hash{
 		Spec: joinSpec(n, op), Strategy: op.Strategy, ExpectedRows: int64(estimate(n.Inputs[1].Rows)),
-		FilterLimits: op.Limits, Plain: op.Plain, ShareHotPartitions: op.ShareHotPartitions,
+		FilterLimits: op.Limits, ProbeSample: op.ProbeSample, Plain: op.Plain, ShareHotPartitions: op.ShareHotPartitions,
 	}
 	for _, f := range op.Filters {
 		h.Filters = append(h.Filters, join.Filter{Channel: c.channel(f), Keys: f.Keys})

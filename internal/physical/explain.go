@@ -30,7 +30,7 @@ type line struct{ strings.Builder }
 
 func newLine(format string, args ...any) *line {
 	l := &line{}
-	fmt.Fprintf(l, format, args...)
+	fmt.Fprintf(&l.Builder, format, args...)
 	return l
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/spillway/spillway/operators/join"
 	"github.com/spillway/spillway/plan"
 	"github.com/spillway/spillway/runtimefilter"
+	"github.com/spillway/spillway/vector"
 )
 
 // addJoinFilters plans the filters that pass between the sides of a hash join.
@@ -41,9 +42,32 @@ func (p *planner) addJoinFilters(n *Node, op *Join, sides [2]plan.Node) {
 			op.Filters, atExchange = append(op.Filters, f), append(atExchange, AppliedFilter{f, on.columns})
 		}
 	}
+	op.ProbeSample = sampleKeys(op, n.Inputs[0])
 	if global && p.FilterAtExchange && len(atExchange) > 0 {
 		n.Inputs[0] = above(n.Inputs[0], &Filter{Filters: atExchange}, n.Inputs[0].Columns)
 	}
+}
+
+// sampleKeys returns a sample of a join's probe keys, if they all lead to one scan and no other.
+func sampleKeys(op *Join, input *Node) *vector.Batch {
+	var scan *Scan
+	var keys vector.Batch
+	for _, key := range op.Keys {
+		targets := probe{columns: []*expr.Column{key.Probe}, passesNulls: key.NullSafe}.targets(input)
+		if len(targets) != 1 || scan != nil && targets[0].scan.Op != scan {
+			return nil
+		}
+		scan = targets[0].scan.Op.(*Scan)
+		sample := scan.Table.Stats().Sample
+		if sample == nil {
+			return nil
+		}
+		keys.Len, keys.Cols = sample.Len, append(keys.Cols, sample.Cols[scan.Field(targets[0].columns[0])])
+	}
+	if scan == nil {
+		return nil
+	}
+	return &keys
 }
 
 // filterKeys returns the sets of keys to filter by: each alone, and all together

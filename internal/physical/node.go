@@ -15,6 +15,7 @@ import (
 	"github.com/spillway/spillway/plan"
 	"github.com/spillway/spillway/runtimefilter"
 	"github.com/spillway/spillway/source"
+	"github.com/spillway/spillway/vector"
 )
 
 // Plan is a physical plan. Its root emits the result a batch at a time, in order.
@@ -129,6 +130,7 @@ type Join struct {
 	Plain              bool
 	Filters            []*RuntimeFilter
 	Limits             runtimefilter.Limits
+	ProbeSample        *vector.Batch
 }
 
 // JoinKey is an equality between the sides.

@@ -121,7 +121,7 @@ func (t *table) observe() bool {
 	fits := t.kind != noIndex
 	for c, v := range t.numbers {
 		need := keys.Field{Bounds: v.Bounds, Nullable: v.Nulls != nil}
-		if v.Width == 8 && v.Base == 0 && v.Dict == nil && !(fits && t.fields[c].Holds(need)) {
+		if v.Width == 8 && v.Base == 0 && v.Dict == nil && (!fits || !t.fields[c].Holds(need)) {
 			need.Min, need.Max = kernel.MinMax(memory.Cast[int64](v.Data))
 		}
 		if c == len(t.observed) {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spillway/spillway/exec"
 	"github.com/spillway/spillway/operators/internal/rows"
-	"github.com/spillway/spillway/runtimefilter"
 	"github.com/spillway/spillway/vector"
 )
 
@@ -100,45 +99,48 @@ func (b *builder) Close() error {
 func (h buildSink) Finish(l *exec.Local) error {
 	l.Profile.Add("build rows", int64(h.seen.rows))
 	h.account = l.Account.Sibling()
-	types := h.Build.types()
 	if h.built == nil && footprint(h.whole.Size(), h.whole.Rows()) > capacity(l) {
 		h.partition(l) // codes of several dictionaries grow as they are decoded
 	}
 
-	lists := []*rows.List{&h.whole}
-	if h.built != nil {
-		if err := rows.RepartitionAll(l, h.whole.Take(), types, h.Build.Keys, h.built, rows.StageSize(l.Quota())); err != nil {
+	if h.built == nil {
+		if err := h.makeResident(l); err != nil {
 			return err
 		}
-		lists = nil
-		for i := range h.built.Lists {
-			if list := &h.built.Lists[i]; list.Rows() > 0 {
-				lists = append(lists, list)
-			}
+		if h.matchesSample(l) {
+			l.Profile.Add("filters left out", int64(len(h.Filters)))
+		} else if err := h.publishFilters(l, rowsOfTable(h.resident)); err != nil {
+			return err
 		}
+		h.claim(l, 0)
+		return nil
 	}
-	if err := h.publishFilters(l, lists); err != nil {
+
+	if err := rows.RepartitionAll(l, h.whole.Take(), h.Build.types(), h.Build.Keys, h.built, rows.StageSize(l.Quota())); err != nil {
 		return err
 	}
-	if h.built != nil {
-		h.chooseResident(l)
+	if err := h.publishFilters(l, rowsOfPartitions(h.built)); err != nil {
+		return err
 	}
-	// A stage can take twice its size, and the room to sort it out.
-	return h.makeResident(l, int64(3*h.stageSize*l.Drivers()))
+	h.chooseResident(l)
+	err := h.makeResident(l)
+	h.claim(l, int64(3*h.stageSize*l.Drivers())) // a stage can take twice its size, and the room to sort it out
+	return err
 }
 
-// makeResident indexes h.whole, and claims the room for that and for extra bytes.
-func (h *Hash) makeResident(l *exec.Local, extra int64) (err error) {
-	if h.resident, err = newTable(l, h, &h.whole, h.account, true); err != nil {
-		return err
-	}
-	if h.resident.rows.Len > 0 {
+// makeResident indexes h.whole.
+func (h *Hash) makeResident(l *exec.Local) (err error) {
+	if h.resident, err = newTable(l, h, &h.whole, h.account, true); err == nil && h.resident.rows.Len > 0 {
 		l.Profile.Add(h.resident.kind.String()+" tables", 1)
 	}
+	return err
+}
+
+// claim takes the room for what the join holds, and for extra bytes, until the resident table goes.
+func (h *Hash) claim(l *exec.Local, extra int64) {
 	query, claimed := l.Query, h.account.Held()+extra
 	query.Claim(claimed)
 	h.unclaim = func() { query.Claim(-claimed) }
-	return nil
 }
 
 // chooseResident moves as many partitions as fit together back to h.whole.
@@ -160,56 +162,4 @@ func (h *Hash) chooseResident(l *exec.Local) {
 		}
 	}
 	l.Profile.Add("deferred partitions", deferred)
-}
-
-func (h *Hash) publishFilters(l *exec.Local, lists []*rows.List) error {
-	if h.seen.rows == 0 {
-		for _, f := range h.Filters {
-			f.Channel.Publish(runtimefilter.Nothing())
-		}
-		return nil
-	}
-	limits := h.FilterLimits
-	limits.Bytes = capacity(l) / 4 / int64(max(len(h.Filters), 1))
-	return l.Parallel(len(h.Filters), func(l *exec.Local) func(int) error {
-		reader := rows.NewReader(l)
-		return func(i int) error { return h.publishFilter(l, h.Filters[i], limits, reader, lists) }
-	})
-}
-
-func (h *Hash) publishFilter(l *exec.Local, f Filter, limits runtimefilter.Limits, reader *rows.Reader, lists []*rows.List) error {
-	keys := runtimefilter.Keys{Rows: h.seen.rows, Bounds: runtimefilter.Everything}
-	var columns []int
-	for _, k := range f.Keys {
-		columns = append(columns, h.Build.Keys[k])
-		keys.Nulls = keys.Nulls || h.NullSafe[k] && h.seen.nullKeys
-	}
-	if len(columns) == 1 {
-		var layout vector.Layout
-		for _, list := range lists {
-			layout.Merge(list.Layout(columns[0]))
-		}
-		if bounds, ok := layout.NarrowBounds(); ok {
-			keys.Bounds = bounds
-		}
-	}
-	b := runtimefilter.NewBuilder(keys, limits, h.account, l.NewHasher())
-	for _, list := range lists {
-		if !b.NeedsKeys() {
-			break
-		}
-		var cols []*vector.Vector
-		err := reader.Scan(list.Pages(), func(in *vector.Batch) error {
-			cols = rows.Pick(cols, in, columns)
-			b.Add(cols, in.Len)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	filter := b.Filter()
-	f.Channel.Publish(filter)
-	l.Profile.Add(filter.Kind().String()+" filters", 1)
-	return nil
 }

@@ -38,9 +38,10 @@ func (h hotTail) Open(l *exec.Local) (int, error) {
 		return 0, nil
 	}
 	h.account = l.Account.Sibling()
-	if err := h.makeResident(l, 0); err != nil {
+	if err := h.makeResident(l); err != nil {
 		return 0, err
 	}
+	h.claim(l, 0)
 	return h.probe.Open(l)
 }
 

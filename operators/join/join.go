@@ -85,6 +85,8 @@ type Hash struct {
 	// ExpectedRows estimates the build side.
 	ExpectedRows int64
 	Filters      []Filter
+	// ProbeSample, if not nil, is the keys of some rows of the only table that the filters apply to.
+	ProbeSample *vector.Batch
 	// FilterLimits bounds the filters, but for their bytes, which the room does.
 	FilterLimits runtimefilter.Limits
 	// Plain rules out arrays and packed keys.

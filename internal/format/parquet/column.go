@@ -151,7 +151,7 @@ func (c *column) findPage() error {
 			return damaged("a page has more rows than its row group")
 		}
 		c.nextPage, c.left, c.loaded = c.page.end(), rows, false
-		c.indexed = c.leaf.physical == format.Boolean || encoding == format.RLEDictionary || encoding == format.PlainDictionary
+		c.indexed = c.leaf.physical == format.Boolean || encoding == format.RLEDictionary || encoding == oldDictionary
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func (c *column) dictionaryEntries() (*vector.Vector, error) {
 		return booleans, nil
 	case d.entries != nil:
 		return d.entries, nil
-	case !d.present || n == 0 || d.page.Dictionary.Encoding != format.Plain && d.page.Dictionary.Encoding != format.PlainDictionary:
+	case !d.present || n == 0 || d.page.Dictionary.Encoding != format.Plain && d.page.Dictionary.Encoding != oldDictionary:
 		return nil, damaged("a page refers to a dictionary that is missing")
 	default:
 		body, err := c.pages.body(&d.page, c.codec, &d.body)
@@ -112,3 +112,6 @@ func searchAll(codes []int64, d *vector.Dictionary, strings *vector.Vector) bool
 	}
 	return true
 }
+
+// oldDictionary names both kinds of page of a dictionary in files of format version 1.
+const oldDictionary = format.PlainDictionary //nolint:staticcheck // deprecated for writers; readers still meet it

@@ -123,9 +123,10 @@ func TestDamagedStream(t *testing.T) {
 		block := must(blockwiseSnappy{span: historyBytes}.Encode(nil, data))
 		for round := range 30 {
 			stored := slices.Clone(block)
-			if round%3 == 1 {
+			switch round % 3 {
+			case 1:
 				stored[rng.IntN(len(stored))] = byte(rng.Uint32())
-			} else if round%3 == 2 {
+			case 2:
 				stored = stored[:1+rng.IntN(len(stored)-1)]
 			}
 			path := writeFile(t, stored)
