@@ -118,7 +118,7 @@ func explainWrite[S ast.Stmt](st *statement, planWrite func(S) (*write, error), 
 	if err != nil {
 		return nil, st.excuse(err)
 	}
-	lines := []string{w.title}
+	lines := []string{fmt.Sprintf("%s writers(%d)", w.title, w.writers(st.settings))}
 	if analyze {
 		out, err := st.write(w)
 		if err != nil {

@@ -98,5 +98,6 @@ func TestInsertWriters(t *testing.T) {
 		f.exec("CREATE TABLE t (i BIGINT, j BIGINT)")
 		f.wantProfile("INSERT INTO t SELECT i, -i FROM generate_series(1, 200000) AS g(i)", fmt.Sprintf("writers(%d)", writers))
 		f.want("20000100000,-20000100000", "SELECT sum(i), sum(j) FROM t")
+		f.wantProfile("CREATE TABLE u AS SELECT * FROM t", fmt.Sprintf("Create table u writers(%d)", writers))
 	}
 }

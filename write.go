@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/spillway/spillway/internal/sql/ast"
@@ -21,7 +20,7 @@ const segmentsPerAllowance = 6
 type write struct {
 	rows    *query
 	table   *storage.Table
-	title   string       // its line in EXPLAIN
+	title   string       // starts its line in EXPLAIN
 	publish func() error // gives a new table its name, or is nil
 }
 
@@ -57,9 +56,7 @@ func (st *statement) planInsert(stmt *ast.Insert) (*write, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &write{rows: rows, table: table}
-	w.title = fmt.Sprintf("Insert into %s writers(%d)", stmt.Table.Name, w.writers(st.settings))
-	return w, nil
+	return &write{rows: rows, table: table, title: "Insert into " + stmt.Table.Name}, nil
 }
 
 // write runs a query into its table, which gets all of the rows or none.
