@@ -101,6 +101,7 @@ func (g *generator) load(rows int) {
 	name := fmt.Sprint("t", len(g.tables))
 	script := fmt.Sprintf("CREATE TABLE %s (%s, c3 BIGINT)", name, strings.Join(definitions, ", "))
 	from := fmt.Sprintf("SELECT %s, %s AS r3 FROM", strings.Join(ranks, ", "), g.ranks(rows, 1000))
+	script += fmt.Sprint(";\nSET min_insert_block_size_rows = ", pick(g, "DEFAULT", "DEFAULT", fmt.Sprint(g.size/7)))
 	commits := 1 + g.IntN(5)
 	for i := range commits {
 		script += fmt.Sprintf(";\nINSERT INTO %s SELECT %s, r3 FROM (%s generate_series(%d, %d) g(i)) s", name, strings.Join(values, ", "), from, i*rows/commits+1, (i+1)*rows/commits)
@@ -288,6 +289,7 @@ func (g *generator) configuration() configuration {
 		all = slices.Concat(tunings, smallTunings)
 		c.faults.CollideHashes = g.oneIn(5)
 	}
+	c.faults.Exaggeration = pick(g, 1, 1e3, 1e5)
 	for _, tuning := range all {
 		if g.oneIn(2) {
 			c.variables[tuning[0]] = pick(g, tuning[1:]...)

@@ -29,6 +29,7 @@ type Program struct {
 // Prepare plans root, to output the listed columns, which may repeat.
 func Prepare(ctx context.Context, root plan.Node, output []*expr.Column, s *session.Settings) (*Program, error) {
 	estimates := optimizer.NewEstimator()
+	estimates.Exaggeration = faultsOf(ctx).Exaggeration
 	root, err := optimizer.Optimize(ctx, root, output, optimizer.Options{KeepJoinOrder: !s.ReorderJoins, Estimator: estimates})
 	if err != nil {
 		return nil, err
@@ -50,11 +51,11 @@ func (p *Program) Drivers() int { return p.plan.Drivers }
 // always from the same goroutine. emit may block, but must return once ctx ends.
 // When Run returns, every driver has, and the query's files are gone.
 func (p *Program) Run(ctx context.Context, budget *memory.Budget, emit func(*vector.Batch) error) (err error) {
-	faults, _ := ctx.Value(faultsKey{}).(Faults)
+	faults := faultsOf(ctx)
 	p.spill.FS = faults.SpillFS
 	query := exec.NewQuery(exec.Config{
 		Budget: budget, Spill: p.spill, BatchSize: p.plan.BatchSize, Drivers: p.plan.Drivers,
-		LengthensText: p.lengthensText, CollideHashes: faults.CollideHashes,
+		Columns: mostColumns(p.plan.Root), LengthensText: p.lengthensText, CollideHashes: faults.CollideHashes,
 	})
 	c := newCompiler(query)
 	defer func() {
@@ -109,13 +110,33 @@ func lengthensText(root *physical.Node) (found bool) {
 	return found
 }
 
+// mostColumns returns the most columns that one operator works on. Each of
+// several aggregations over one pass has buffers of its own for its columns.
+func mostColumns(root *physical.Node) (most int) {
+	root.Walk(func(n *physical.Node) {
+		columns := len(n.Columns)
+		if op, ok := n.Op.(*physical.AggregateSets); ok {
+			columns += 4 * len(op.Sets)
+		}
+		most = max(most, columns)
+	})
+	return most
+}
+
 // Faults makes rare things happen, for tests.
 type Faults struct {
 	CollideHashes bool
 	SpillFS       spill.FS
+	// Exaggeration multiplies the estimates of tables, so that small ones get the plans of large ones.
+	Exaggeration float64
 }
 
 type faultsKey struct{}
+
+func faultsOf(ctx context.Context) Faults {
+	faults, _ := ctx.Value(faultsKey{}).(Faults)
+	return faults
+}
 
 // WithFaults returns a context under which programs run with those faults.
 func WithFaults(ctx context.Context, f Faults) context.Context {

@@ -12,6 +12,9 @@ const maxRows = 1e30
 // out, so a node that it has seen must go on yielding the same rows. It is not
 // safe for concurrent use.
 type Estimator struct {
+	// Exaggeration is how many times too many rows tables are taken to have, for tests.
+	Exaggeration float64
+
 	outputs  outputIndex
 	rows     map[plan.Node]float64
 	narrowed map[*plan.Filter]map[*expr.Column]float64
@@ -55,7 +58,7 @@ func (e *Estimator) Rows(n plan.Node) float64 {
 func (e *Estimator) estimateRows(n plan.Node) (rows float64) {
 	switch n := n.(type) {
 	case *plan.Scan:
-		return float64(n.Table.Stats().Rows)
+		return float64(n.Table.Stats().Rows) * max(e.Exaggeration, 1)
 	case *plan.Values:
 		return float64(len(n.Rows))
 	case *plan.Filter:

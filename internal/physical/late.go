@@ -47,7 +47,7 @@ func (p *planner) fetchLate(root *Node) {
 		for _, input := range n.Inputs {
 			parents[input] = n
 		}
-		if op, ok := n.Op.(*Scan); ok && op.Table.Stats().Rows >= minSpreadRows {
+		if op, ok := n.Op.(*Scan); ok && p.estimates.Rows(op.Scan) >= minSpreadRows {
 			scans = append(scans, n)
 		}
 	})
