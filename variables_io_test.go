@@ -59,6 +59,25 @@ func TestParquetScanProfile(t *testing.T) {
 	}
 }
 
+func TestListsAndThresholdsSkipRowGroups(t *testing.T) {
+	f := open(t)
+	file := numbersFile(t, 50_000, parquetgo.MaxRowsPerRowGroup(5000))
+	f.exec("CREATE TABLE ends AS SELECT 3 AS i UNION ALL SELECT 49000")
+	f.exec("SET pipeline_dop = 1")
+	for _, c := range []struct{ sql, rows, skipped string }{
+		{"SELECT sum(i) FROM %s WHERE i IN (3, 49000)", "49003", "8"},
+		{"SELECT sum(n.i) FROM %s n JOIN ends e ON n.i = e.i", "49003", "8"},
+		{"SELECT i FROM %s ORDER BY i LIMIT 2", "1;2", "9"},
+	} {
+		query := fmt.Sprintf(c.sql, file)
+		for setting, skipped := range map[string]string{"on": c.skipped, "off": "0"} {
+			f.exec("SET enable_indexscan = " + setting)
+			f.wantProfile(query, "row groups skipped="+skipped)
+			f.want(c.rows, query)
+		}
+	}
+}
+
 func TestFewerReadersUnderATightLimit(t *testing.T) {
 	f := open(t)
 	// Zstandard pages are held whole, and these take 4 MB each.

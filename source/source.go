@@ -111,6 +111,14 @@ type Buffered interface {
 	ReaderBytes() int64
 }
 
+// Skipping is a Scan whose morsels have bounds. It serves conditions that are
+// finer than a Range, or that tighten while the scan runs.
+type Skipping interface {
+	// Skips reports whether a morsel need not be read, because each value of a field
+	// there is NULL or within bounds that the caller excludes. It is safe for concurrent use.
+	Skips(morsel, field int, excludes func(vector.Bounds) bool) bool
+}
+
 // Profiled is a Scan with figures of its own for EXPLAIN ANALYZE.
 type Profiled interface {
 	// Report is called once, just before Close.

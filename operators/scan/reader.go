@@ -61,6 +61,9 @@ func newReader(s *Scan, l *exec.Local, emit exec.Emit) *reader {
 
 func (r *reader) read(morsel int) error {
 	defer r.report()
+	if r.canSkipMorsel(morsel) {
+		return nil
+	}
 	if err := r.chunks.Seek(morsel); err != nil {
 		return err
 	}
@@ -136,13 +139,25 @@ func (r *reader) filterZone(from, to int) error {
 	return nil
 }
 
+func (r *reader) canSkipMorsel(morsel int) bool {
+	skipping, ok := r.scan.(source.Skipping)
+	return ok && r.SkipZones && r.anyBounded(func(column int, f *runtimefilter.Filter) bool {
+		return skipping.Skips(morsel, r.Fields[column], f.Excludes)
+	})
+}
+
 func (r *reader) canSkip(zone int) bool {
-	excludes := func(column int, f *runtimefilter.Filter) bool {
-		if _, ok := f.Bounds(); !ok {
-			return false
-		}
+	return r.anyBounded(func(column int, f *runtimefilter.Filter) bool {
 		zones := r.chunks.Zones(column)
 		return zones != nil && f.Excludes(zones[zone])
+	})
+}
+
+// anyBounded reports whether test holds for any of the filters that now bound a column.
+func (r *reader) anyBounded(test func(column int, f *runtimefilter.Filter) bool) bool {
+	excludes := func(column int, f *runtimefilter.Filter) bool {
+		_, bounded := f.Bounds()
+		return bounded && test(column, f)
 	}
 	for _, b := range r.bounds {
 		if excludes(b.column, b.filter) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/spillway/spillway/memory"
 	"github.com/spillway/spillway/source"
@@ -25,7 +26,7 @@ type scan struct {
 	table   *table
 	columns []int
 	morsels []morsel
-	skipped int // row groups
+	skipped atomic.Int64 // row groups
 	gate    *readGate
 
 	chunkBytes int64
@@ -52,7 +53,9 @@ func (t *table) Scan(ctx context.Context, req source.Request) (source.Scan, erro
 	var groups []*rowGroup
 	for i := range t.groups {
 		g := &t.groups[i]
-		if !slices.ContainsFunc(req.Ranges, func(r source.Range) bool { return t.refusals[r.Field] == nil && g.excludes(r) }) {
+		if !slices.ContainsFunc(req.Ranges, func(r source.Range) bool {
+			return t.isExcluded(g, r.Field, func(b vector.Bounds) bool { return !b.Overlaps(r.Bounds) })
+		}) {
 			groups = append(groups, g)
 		}
 	}
@@ -62,7 +65,8 @@ func (t *table) Scan(ctx context.Context, req source.Request) (source.Scan, erro
 // newScan makes a morsel of each group, or several if there are more readers than
 // groups. That has a cost: a page can be decompressed only from its start.
 func (t *table) newScan(ctx context.Context, req source.Request, groups []*rowGroup) *scan {
-	s := &scan{ctx: ctx, table: t, columns: slices.Clone(req.Columns), skipped: len(t.groups) - len(groups)}
+	s := &scan{ctx: ctx, table: t, columns: slices.Clone(req.Columns)}
+	s.skipped.Store(int64(len(t.groups) - len(groups)))
 	s.fitMemory(req)
 	if req.ReadsInFlight > 0 {
 		s.gate = &readGate{places: make(chan struct{}, req.ReadsInFlight)}
@@ -81,10 +85,20 @@ func (t *table) newScan(ctx context.Context, req source.Request, groups []*rowGr
 
 func (s *scan) Morsels() int { return len(s.morsels) }
 
+// Skips implements source.Skipping.
+func (s *scan) Skips(number, field int, excludes func(vector.Bounds) bool) bool {
+	m := s.morsels[number]
+	skips := s.table.isExcluded(m.rowGroup, field, excludes)
+	if skips && m.from == 0 {
+		s.skipped.Add(1)
+	}
+	return skips
+}
+
 // Report implements source.Profiled.
 func (s *scan) Report(add func(name string, n int64)) {
 	add("row groups", int64(len(s.table.groups)))
-	add("row groups skipped", int64(s.skipped))
+	add("row groups skipped", s.skipped.Load())
 	if s.gate != nil {
 		add("reads", s.gate.reads.Load())
 		add("reads allowed in flight", int64(cap(s.gate.places)))

@@ -45,18 +45,21 @@ func (g *rowGroup) bounds(field int) (b vector.Bounds, ok bool) {
 	return b, b.Min <= b.Max && (!l.Type.IsFloat() || b.Max != nan)
 }
 
-// excludes reports whether the file says that no row is within r.
-func (g *rowGroup) excludes(r source.Range) bool {
-	stats := &g.chunk(r.Field).Stats
-	if stats.Nulls.V == g.NumRows && g.leaves[r.Field].optional {
+// isExcluded reports whether the file says that each value of a field is NULL or within excluded bounds.
+func (t *table) isExcluded(g *rowGroup, field int, excludes func(vector.Bounds) bool) bool {
+	if t.refusals[field] != nil {
+		return false
+	}
+	stats := &g.chunk(field).Stats
+	if stats.Nulls.V == g.NumRows && g.leaves[field].optional {
 		return true
 	}
 	// Writers leave NaN out of the greatest value, but for us it is above all others.
-	if g.leaves[r.Field].Type.IsFloat() && r.Max >= nan && (!stats.NaNs.Valid || stats.NaNs.V != 0) {
+	if g.leaves[field].Type.IsFloat() && (!stats.NaNs.Valid || stats.NaNs.V != 0) && !excludes(vector.Bounds{Min: nan, Max: nan}) {
 		return false
 	}
-	b, ok := g.bounds(r.Field)
-	return ok && !b.Overlaps(r.Bounds)
+	b, ok := g.bounds(field)
+	return ok && excludes(b)
 }
 
 // estimator derives statistics from footers and a little data. Whatever fails
