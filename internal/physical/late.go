@@ -77,7 +77,9 @@ func (p *planner) fetchLate(root *Node) {
 func (p *planner) bestFetch(scan *Scan, way []*Node) (height int, late []lateColumn) {
 	var unread []lateColumn
 	for _, c := range way[0].Columns {
-		unread = append(unread, lateColumn{names: []*expr.Column{c}, width: scan.widthOf(c)})
+		if !scan.Decode || !c.Type().IsString() { // a fetch would bring the codes back
+			unread = append(unread, lateColumn{names: []*expr.Column{c}, width: scan.widthOf(c)})
+		}
 	}
 	numbering, best := way[0].Rows*gatherCost, float64(minLateGain)
 	scattered := false

@@ -21,7 +21,7 @@ func (p *planner) sort(n *plan.Sort, keep int64, serial bool) *Node {
 	if (p.PreferExistingSort || !p.EnableSort) && !serial && len(op.Keys) == 1 && !first.Descending && isSortedBy(input, first.Column) {
 		return input
 	}
-	if keep > 0 && p.EnableRuntimeFilter {
+	if keep > 0 && p.EnableRuntimeFilter && !first.Column.Type().IsString() { // a threshold is a range of integers
 		op.Threshold = p.newFilter(nil, probe{columns: []*expr.Column{first.Column}, moving: true, passesNulls: true}.targets(input))
 	}
 	if keep > 0 && keep <= maxTopGroups && p.EnableTopKAggregation {
