@@ -89,6 +89,8 @@ func TestRefusalChangesNothing(t *testing.T) {
 func TestLimitErrorText(t *testing.T) {
 	err := &LimitError{"query_mem_limit", 64 << 20, 3 << 29}
 	expect(t, "the text", err.Error(), "out of memory: 1.5 GB needed, but query_mem_limit is 64.0 MB")
+	err = &LimitError{"query_mem_limit", 1 << 20, 1<<20 + 100}
+	expect(t, "a near miss", err.Error(), "out of memory: 1.0 MB and 100 B more needed, but query_mem_limit is 1.0 MB")
 	for n, want := range map[int64]string{0: "0 B", 1023: "1023 B", 1024: "1.0 KB", 1<<63 - 1: "8.0 EB"} {
 		expect(t, "a size", FormatBytes(n), want)
 	}

@@ -32,7 +32,12 @@ type LimitError struct {
 }
 
 func (e *LimitError) Error() string {
-	return fmt.Sprintf("out of memory: %s needed, but %s is %s", FormatBytes(e.Needed), e.Variable, FormatBytes(e.Limit))
+	// Others may have freed memory since the refusal, but the request did not fit.
+	needed, limit := FormatBytes(max(e.Needed, e.Limit)), FormatBytes(e.Limit)
+	if needed == limit {
+		needed = fmt.Sprintf("%s and %s more", limit, FormatBytes(max(e.Needed-e.Limit, 1)))
+	}
+	return fmt.Sprintf("out of memory: %s needed, but %s is %s", needed, e.Variable, limit)
 }
 
 // FormatBytes spells a size for people, in powers of 1,024.
