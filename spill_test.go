@@ -180,6 +180,45 @@ func TestAwkwardShapesUnderATightLimit(t *testing.T) {
 	}
 }
 
+// listed joins what format gives for each number from 1 to n.
+func listed(n int, format, separator string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = fmt.Sprintf(format, i+1)
+	}
+	return strings.Join(items, separator)
+}
+
+func TestUnevenRowsUnderATightLimit(t *testing.T) {
+	const n = 20000
+	// Every row has a short string, but for those that have size bytes more.
+	uneven := func(condition string, size int) string {
+		return fmt.Sprintf("(SELECT k, CASE WHEN %s THEN concat(repeat('x', %d), CAST(i + 100000 AS VARCHAR)) ELSE CAST(i + 100000 AS VARCHAR) END AS s FROM %s t)",
+			condition, size, shuffled(n))
+	}
+	lengths := "SELECT count(*), sum(length(s)) FROM "
+	wide := "(SELECT " + listed(200, "k * 1000003 + %d AS c%[1]d", ", ") + " FROM " + shuffled(2000) + " t)"
+	wideSum := fmt.Sprint(200*1000003*triangle(1999) + 2000*triangle(200))
+	for _, s := range []spiller{
+		{"long strings that come late", lengths + "(SELECT DISTINCT s FROM " + uneven("i > 19500", 10000) + " t) t", fmt.Sprintf("%d,%d", n, 6*n+500*10000)},
+		{"long strings that sort together", lengths + "(SELECT s FROM " + uneven("i % 100 = 0", 30000) + " t ORDER BY s OFFSET 1) t", fmt.Sprintf("%d,%d", n-1, 6*(n-1)+200*30000)},
+		{"sort of many columns", "SELECT sum(" + listed(200, "c%d", " + ") + ") FROM (SELECT * FROM " + wide + " t ORDER BY c1 LIMIT 5000) t", wideSum},
+		{"groups of many columns", "SELECT sum(" + listed(200, "c%d", " + ") + ") FROM (SELECT DISTINCT * FROM " + wide + " t) t", wideSum},
+		{"many DISTINCT arguments", "SELECT " + listed(30, "count(DISTINCT k * 1000003 + %d)", " + ") + " FROM " + shuffled(5000) + " t GROUP BY i DIV 9000", "150000"},
+	} {
+		t.Run(s.name, func(t *testing.T) {
+			open(t, spillway.Variable("query_mem_limit", "2MB")).checkSpiller(t.Context(), s)
+		})
+	}
+
+	t.Run("function of a large dictionary", func(t *testing.T) {
+		f := open(t)
+		f.exec("CREATE TABLE coded AS SELECT concat(repeat('y', 100), CAST(i % 12000 + 100000 AS VARCHAR)) AS s FROM generate_series(1, 120000) g(i)")
+		f.exec("SET query_mem_limit = 1M")
+		f.want("12000,1272000", lengths+"(SELECT DISTINCT upper(s) AS s FROM coded) t")
+	})
+}
+
 func TestSixteenSpillingQueriesShareAPool(t *testing.T) {
 	f, fs, queries := open(t, spillway.Variable("engine_mem_limit", "32MB")), &spilltest.FS{}, spillers(150000)
 	var running sync.WaitGroup

@@ -247,6 +247,19 @@ func checkSlotsAreFree(t *testing.T) {
 	}
 }
 
+func TestABareContextErrorBecomesItsCause(t *testing.T) {
+	ctx, cancel := context.WithCancelCause(t.Context())
+	cause := errors.New("the cause")
+	failing := sink{hook: func(l *exec.Local, _ string) error {
+		cancel(cause)
+		return l.Context().Err()
+	}}
+	err := run(ctx, t, 1, failing.of(source{new(journal), "source", 1, 1}.stream()))
+	if !errors.Is(err, cause) {
+		t.Errorf("got the error %v", err)
+	}
+}
+
 func TestNoMoreDriversRunThanThereAreCores(t *testing.T) {
 	var running atomic.Int64
 	work := on("Push1", func(l *exec.Local) error {

@@ -18,10 +18,11 @@ type Local struct {
 	Account *memory.Account
 
 	share float64 // of the room
+	parts int64   // that divide the share
 }
 
 func (d *Driver) newLocal(p *Profile, share float64) *Local {
-	return &Local{Driver: d, Profile: p, Account: d.budget.NewAccount(&p.Memory), share: share}
+	return &Local{Driver: d, Profile: p, Account: d.budget.NewAccount(&p.Memory), share: share, parts: 1}
 }
 
 // call runs one call of an operator, with a Local of its own.
@@ -41,19 +42,20 @@ func (l *Local) ForceSpill() { l.Profile.owner(l.store).Force() }
 // Quota returns the bytes that this driver may plan to hold for a source or a
 // sink. The two divide the room, as a pipeline runs one of each at a time.
 func (l *Local) Quota() int64 {
-	return min(max(int64(float64(l.Room())*l.share)/int64(l.drivers), minQuota), maxQuota)
+	whole := max(int64(float64(l.Room())*l.share)/int64(l.drivers), minQuota)
+	return min(max(whole/l.parts, minPartQuota), maxQuota)
 }
 
 // Share returns a Local like l for one of n parts of an operator, which divide its quota.
 func (l *Local) Share(n int) *Local {
 	part := *l
-	part.share /= float64(n)
+	part.parts *= int64(n)
 	return &part
 }
 
 // Env returns what expressions need in order to run in this driver.
 func (l *Local) Env() expr.Env {
-	return expr.Env{Account: l.Account, Sleep: l.Sleep, Lengthened: l.noteText}
+	return expr.Env{Account: l.Account, Sleep: l.Sleep, Lengthened: l.noteText, BatchText: l.batchText}
 }
 
 // NewHasher returns a hasher of rows.
@@ -70,7 +72,7 @@ func (l *Local) Parallel(tasks int, newWorker func(*Local) func(task int) error)
 	var next atomic.Int64
 	drivers := l.children(min(tasks, l.drivers))
 	return l.fork(drivers, func(i int) error {
-		return drivers[i].call(l.Profile, l.share, func(l *Local) error {
+		return drivers[i].call(l.Profile, l.share/float64(l.parts), func(l *Local) error {
 			return l.takeTasks(&next, tasks, newWorker(l))
 		})
 	})

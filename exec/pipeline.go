@@ -227,6 +227,10 @@ func newEmit(from *Local, to *stage) Emit {
 				return err
 			}
 			part := parts.Slice(b, at, at+from.RowsAtOnce(text, min(b.Len-at, from.batchSize)))
+			// Long strings may lie together, where the mean does not tell of them.
+			for part.Len < b.Len && part.Len > 1 && text > 0 && part.MeanText()*part.Len > 2*from.batchText {
+				part = parts.Slice(b, at, at+part.Len/2)
+			}
 			at += part.Len
 			from.Profile.Rows.Add(int64(part.Len))
 			from.Profile.Batches.Add(1)

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"sync/atomic"
 
@@ -16,6 +17,8 @@ type Config struct {
 	// BatchSize is the most rows in a batch, and Drivers the most drivers of a
 	// pipeline, zero meaning one for each core. A tight budget lowers both.
 	BatchSize, Drivers int
+	// Columns is the most columns that one operator works on. Under a tight budget, more of them mean fewer rows at once.
+	Columns int
 	// LengthensText tells that expressions may make strings far longer than those they read.
 	LengthensText bool
 	// CollideHashes makes all hashes equal, so that tests reach the code for collisions.
@@ -28,9 +31,11 @@ const (
 	workShare      = 0.7
 	bytesPerDriver = 6 << 20
 	bytesPerRow    = 4 << 10 // over all the buffers of one driver
+	bytesPerValue  = 192     // the same for each column, where that comes to more
 	codecSize      = 1 << 20 // the most that evicting takes under a tight budget
-	minBatchSize   = 64
+	minBatchSize   = 16
 	minQuota       = 64 << 10
+	minPartQuota   = 4 << 10 // of one of an operator's parts
 	// maxQuota keeps any column that an operator builds within 32-bit offsets.
 	maxQuota = 2 << 30
 )
@@ -54,7 +59,8 @@ func NewQuery(c Config) *Query {
 	}
 	allowance := c.Budget.Allowance()
 	drivers := min(int64(c.Drivers), max(allowance/bytesPerDriver, 1))
-	batchSize := min(int64(c.BatchSize), max(allowance/drivers/bytesPerRow, minBatchSize))
+	rowSize := max(bytesPerRow, bytesPerValue*int64(c.Columns))
+	batchSize := min(int64(c.BatchSize), max(allowance/drivers/rowSize, minBatchSize))
 	q := &Query{
 		batchText:     int(min(max(allowance/drivers/batchesPerDriver, minBatchText), maxBatchText)),
 		batchSize:     int(batchSize),
@@ -97,7 +103,11 @@ func (q *Query) Claim(n int64) { q.claimed.Add(n) }
 func (q *Query) Run(ctx context.Context, p *Pipeline) error {
 	d := q.newDriver()
 	d.ctx = ctx
-	return d.run(func() error { return p.run(d) })
+	err := d.run(func() error { return p.run(d) })
+	if ended := ctx.Err(); ended != nil && errors.Is(err, ended) {
+		return context.Cause(ctx) // a table's reader may give only the bare error
+	}
+	return err
 }
 
 // Close frees the query's pages and files.

@@ -17,6 +17,8 @@ type Env struct {
 	// Lengthened, if not nil, is told the mean length of the strings that a function
 	// such as repeat has made, so that the caller can keep its batches small.
 	Lengthened func(bytes int)
+	// BatchText, if not zero, is about the most bytes of text that a batch should have.
+	BatchText int
 }
 
 // A valueFunc computes an expression over its program's batch. The result is
@@ -32,6 +34,8 @@ type testFunc func(active vector.Mask) (truth, unknown vector.Mask)
 type workspace struct {
 	Env
 	maxText int // the longest string that a function may make
+	// stepText, if not zero, is the text past which a step gives up with errLongBatch.
+	stepText int
 	// err is the batch's first error. Evaluation runs on to the end, with no row
 	// live, so that no step has to check for it.
 	err error

@@ -9,12 +9,14 @@ import (
 )
 
 const (
-	entryStep       = 4096 // entries evaluated at a time; a multiple of 64
+	entryStep       = 4096 // the most entries evaluated at a time; a multiple of 64
 	entriesPerRow   = 2    // a dictionary is evaluated once it has at most this many for each row seen
 	smallDictionary = 256  // or this many in all
 	maxRemembered   = 8    // dictionaries for one expression
 	// Every driver has its own tables, and a larger one would miss the cache as the entries do.
 	maxEntryBytes = 16 << 20
+	// Under a tight budget a table takes no more than this many batches of text.
+	batchesPerTable = 8
 	// Strings must be sorted into a new dictionary. For more than a few, that waits for this many rows an entry.
 	fewToSort, rowsPerSorted = 16 << 10, 8
 )
@@ -131,7 +133,11 @@ func (c *entryCache[T]) memoOf(dict *vector.Dictionary) *memo[T] {
 
 // startEntries starts the inner program on the next step of entries, and returns their mask.
 func (c *entryCache[T]) startEntries(dict *vector.Dictionary, from int) vector.Mask {
-	return c.start(c.entries.Slice(&dict.Values, from, min(from+entryStep, dict.Len())), nil)
+	step := entryStep
+	if text := c.outer.BatchText; text > 0 {
+		step = min(max(text/max(dict.Values.MeanLength(), 1)&^63, 64), step)
+	}
+	return c.start(c.entries.Slice(&dict.Values, from, min(from+step, dict.Len())), nil)
 }
 
 // startNull starts the inner program on one NULL.
@@ -184,7 +190,7 @@ func (c *compiler) testByEntry(call *Call, needUnknown bool) testFunc {
 	cache.compute = func(dict *vector.Dictionary) (*verdicts, int) {
 		words := vector.MaskWords(dict.Len())
 		r := &verdicts{codeSet{codes: make(vector.Mask, words)}, codeSet{codes: make(vector.Mask, words)}}
-		for from := 0; from < dict.Len(); from += entryStep {
+		for from := 0; from < dict.Len(); from += cache.inner.rows {
 			truth, unknown := test(cache.startEntries(dict, from))
 			copy(r.truth.codes[from/64:], truth)
 			copy(r.unknown.codes[from/64:], unknown)
@@ -214,11 +220,18 @@ func (c *compiler) testByEntry(call *Call, needUnknown bool) testFunc {
 func (c *compiler) valueByEntry(call *Call) valueFunc {
 	cache, inner := newEntryCache[vector.Vector](c, call)
 	p, value := c.program, inner.callValue(call)
+	most := maxEntryBytes
+	if c.BatchText > 0 {
+		most = min(most, batchesPerTable*c.BatchText)
+	}
 	cache.compute = func(dict *vector.Dictionary) (*vector.Vector, int) {
+		if dict.Len() > most/8 {
+			return nil, 0
+		}
 		account := p.Account.Sibling()
 		defer account.Close()
 		results := vector.NewBuilder(call.typ, account)
-		for from := 0; from < dict.Len(); from += entryStep {
+		for from := 0; from < dict.Len(); from += cache.inner.rows {
 			v := value(cache.startEntries(dict, from))
 			if call.typ.IsString() {
 				v = p.scratch[0].Flat(v)
@@ -229,7 +242,7 @@ func (c *compiler) valueByEntry(call *Call) valueFunc {
 			if cache.sorts {
 				size += done * vector.SortBytesPerRow
 			}
-			if size/done*dict.Len() > maxEntryBytes || account.Check(2*int64(size)) != nil {
+			if size/done*dict.Len() > most || account.Check(2*int64(size)) != nil {
 				return nil, 0
 			}
 			results.Append(v)

@@ -250,7 +250,15 @@ func (n *node) room(size int) ([]byte, error) {
 		return nil, fmt.Errorf("the result of %s is longer than the limit of %s for a string",
 			brief(n.call), memory.FormatBytes(int64(n.maxText)))
 	}
+	if n.isPastStep(size) {
+		return nil, errLongBatch
+	}
 	return n.roomForCopy(size)
+}
+
+// isPastStep reports whether size more bytes would lengthen the batch's text past n.stepText.
+func (n *node) isPastStep(size int) bool {
+	return n.stepText > 0 && n.call.fn.lengthens && n.text.Size()+size > n.stepText
 }
 
 // roomForCopy is room for a string that exists already, and so may have any length.

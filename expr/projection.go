@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spillway/spillway/vector"
@@ -13,6 +14,7 @@ type Projection struct {
 	values  []valueFunc
 	out     vector.Batch
 	types   []vector.Type
+	first   vector.BatchBuffer
 }
 
 // NewProjection compiles exprs for batches whose columns are input.
@@ -22,7 +24,7 @@ func NewProjection(exprs []Expr, input []*Column, env Env) *Projection {
 	for _, e := range exprs {
 		p.values = append(p.values, c.value(e))
 	}
-	p.types = Types(exprs)
+	p.types, p.first.Account = Types(exprs), env.Account
 	return p
 }
 
@@ -42,6 +44,24 @@ func (p *Projection) Eval(in *vector.Batch) (*vector.Batch, error) {
 	}
 	p.out.Len = in.Len
 	return &p.out, nil
+}
+
+// errLongBatch asks EvalFirst to try fewer rows.
+var errLongBatch = errors.New("the strings of a batch are too long")
+
+// EvalFirst is Eval for as many of in's first rows as keep the strings that it
+// makes near Env.BatchText. That is usually all, and at least one.
+func (p *Projection) EvalFirst(in *vector.Batch) (*vector.Batch, error) {
+	w := p.program.workspace
+	defer func() { w.stepText = 0 }()
+	for n := in.Len; ; n /= 2 {
+		if w.stepText = 2 * w.BatchText; n == 1 {
+			w.stepText = 0
+		}
+		if out, err := p.Eval(p.first.Slice(in, 0, n)); err != errLongBatch {
+			return out, err
+		}
+	}
 }
 
 // Evaluate returns the value of an expression that reads no column.

@@ -319,7 +319,7 @@ func (n *node) joinArgs() *vector.Vector {
 		size += spans.Size()
 	}
 	n.resetText()
-	if size > n.maxText {
+	if size > n.maxText || n.isPastStep(size) {
 		return nil
 	}
 	text, err := n.roomForCopy(size)

@@ -31,7 +31,7 @@ func Each(ctx context.Context, t Table, a *memory.Account, visit func(*vector.Ba
 			return err
 		}
 		for {
-			if err := ctx.Err(); err != nil {
+			if err := context.Cause(ctx); err != nil {
 				return err
 			}
 			from, to, err := reader.Next()

@@ -43,7 +43,7 @@ func Optimize(ctx context.Context, root plan.Node, keep []*expr.Column, opts Opt
 	passes := []func(plan.Node) plan.Node{o.prune, o.pushDown, o.splitNullAware, o.prune, o.orderJoins, o.rewriteAggregates, o.prune}
 	for _, pass := range passes {
 		root = pass(root)
-		if err := ctx.Err(); err != nil {
+		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
 		if _, done := root.(*plan.Values); done {

@@ -69,9 +69,11 @@ func (s *Sort) newMerge(l *exec.Local, runs []*run) (*merge, error) {
 	}
 	passed, pages, row := make([]int32, len(runs)), l.NewPageWriter(), &vector.BatchBuffer{Account: l.Account}
 	m := &merge{Sort: s, runs: runs, cuts: []cut{{slices.Clone(passed), nil}}}
-	for n := 1; len(queue.cursors) > 0; n++ {
+	for filled := 0; len(queue.cursors) > 0; {
 		least := queue.pop()
-		if passed[least.run]++; n%perStep == 0 {
+		filled += max(runs[least.run].pages[passed[least.run]].Size(), pageSize) // a page of long rows counts for more
+		if passed[least.run]++; filled >= perStep*pageSize {
+			filled = 0
 			fence, err := pages.NewPage(row.Slice(least.page, least.row, least.row+1))
 			if err != nil {
 				return nil, err

@@ -89,6 +89,11 @@ func (w *runWriter) write(b *vector.Batch, order []uint32) error {
 	for perPage := max(pageSize(w.local)/rowSize, 1); len(order) > 0; {
 		n := min(perPage, len(order))
 		some := w.page.Gather(b, order[:n])
+		// Sorting may bring the long strings together.
+		for n > 1 && some.Size() > 2*perPage*rowSize {
+			n /= 2
+			some = w.page.Gather(b, order[:n])
+		}
 		page, err := w.pages.NewPage(some)
 		if err != nil {
 			return err

@@ -18,12 +18,19 @@ type Project struct {
 // NewConsumer implements exec.Transform.
 func (p *Project) NewConsumer(l *exec.Local, emit exec.Emit) exec.Consumer {
 	projection := expr.NewProjection(p.Exprs, p.Input, l.Env())
+	rest := vector.BatchBuffer{Account: l.Account}
 	return exec.ConsumerFunc(func(in *vector.Batch) error {
-		out, err := projection.Eval(in)
-		if err != nil {
-			return err
+		for at := 0; at < in.Len; {
+			out, err := projection.EvalFirst(rest.Slice(in, at, in.Len))
+			if err != nil {
+				return err
+			}
+			at += out.Len
+			if err := emit(out); err != nil {
+				return err
+			}
 		}
-		return emit(out)
+		return nil
 	})
 }
 
