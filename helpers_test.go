@@ -16,6 +16,14 @@ import (
 // endless is a query with more rows than any test waits for.
 const endless = "SELECT * FROM generate_series(1, 1000000000000000)"
 
+// unlessShort returns how much a test does: in full, or under -short.
+func unlessShort(full, short int) int {
+	if testing.Short() {
+		return short
+	}
+	return full
+}
+
 // fixture is an engine with a pool of its own, and a session on it.
 type fixture struct {
 	*spillway.Session

@@ -132,7 +132,7 @@ func (f *fixture) check(q question, c configuration) {
 
 // checkRandom asks random questions of random tables. A subtest's name has its seed.
 func checkRandom(t *testing.T, next func(*generator) question) {
-	for _, scale := range []struct{ size, seeds, questions int }{{smallTable, 20, 15}, {largeTable, 1, 8}} {
+	for _, scale := range []struct{ size, seeds, questions int }{{smallTable, unlessShort(20, 4), 15}, {largeTable, 1, unlessShort(8, 3)}} {
 		for i := range scale.seeds * *effort {
 			seed := *firstSeed + uint64(i)
 			t.Run(fmt.Sprintf("rows=%d/seed=%d", scale.size, seed), func(t *testing.T) {

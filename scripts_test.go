@@ -3,6 +3,7 @@ package spillway_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,13 @@ var configurations = []configuration{
 	{name: "colliding_hashes", faults: compile.Faults{CollideHashes: true}},
 }
 
+// largeScripts lists the scripts of large tables, and the configurations that replay them under -short too.
+var largeScripts = map[string][]string{
+	"spill_shapes":    {"low_memory"},
+	"dictionaries":    {"default", "least_memory", "spill_lz4", "plain"},
+	"runtime_filters": {"default", "shuffle", "grace", "no_filters"},
+}
+
 // TestScripts replays every script under every configuration.
 func TestScripts(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.slt")
@@ -45,7 +53,11 @@ func TestScripts(t *testing.T) {
 	}
 	for _, config := range configurations {
 		for _, path := range paths {
-			t.Run(config.name+"/"+strings.TrimSuffix(filepath.Base(path), ".slt"), func(t *testing.T) {
+			name := strings.TrimSuffix(filepath.Base(path), ".slt")
+			if kept, large := largeScripts[name]; large && testing.Short() && !slices.Contains(kept, config.name) {
+				continue
+			}
+			t.Run(config.name+"/"+name, func(t *testing.T) {
 				script, err := os.ReadFile(path)
 				if err != nil {
 					t.Fatal(err)
