@@ -53,7 +53,7 @@ func Open(ctx context.Context, pathOrGlob string) (source.Table, error) {
 	}
 	t := &table{}
 	for _, path := range paths {
-		if err := ctx.Err(); err != nil {
+		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
 		if err := t.addFile(path); err != nil {
