@@ -43,3 +43,32 @@ func TestFiltersCrossJoins(t *testing.T) {
 		}
 	}
 }
+
+func TestIdleFiltersAreLeftOut(t *testing.T) {
+	f := open(t)
+	f.exec(`CREATE TABLE facts AS SELECT i * 7 % 10000 AS k, i AS v FROM generate_series(1, 100000) g(i);
+		CREATE TABLE dims AS SELECT i - 1 AS k, i % 2 AS odd FROM generate_series(1, 10000) g(i)`)
+	const join = "SELECT count(*), sum(v * odd) FROM facts JOIN dims USING (k)"
+	if plan := f.analyze(t.Context(), join); plan.counter("filters left out") != 1 {
+		t.Errorf("every row matches, but:\n%s", plan)
+	}
+	if plan := f.analyze(t.Context(), join+" WHERE odd = 1"); plan.counter("removed by rf1") != 50000 {
+		t.Errorf("half of the rows match, but:\n%s", plan)
+	}
+}
+
+// A scan rests a filter that removes little, so two scans of one table may keep different rows.
+func TestRestingFilterRaisesNoError(t *testing.T) {
+	f := open(t)
+	f.exec(`CREATE TABLE facts AS SELECT CASE WHEN i % 5000 = 0 THEN 1000 + i DIV 5000 ELSE i % 50 END AS k,
+			CASE WHEN i % 5000 = 0 THEN 500 ELSE i % 100 END AS z FROM generate_series(1, 400000) g(i);
+		CREATE TABLE digits AS SELECT i - 1 AS k, CAST(i % 7 AS VARCHAR) AS s FROM generate_series(1, 200000) g(i);
+		CREATE TABLE wanted AS SELECT CASE WHEN i <= 100 THEN i - 1 ELSE 900 END AS z FROM generate_series(1, 101) g(i);
+		SET pipeline_dop = 4`)
+	const query = `SELECT count(*) FROM wanted JOIN
+		(SELECT z FROM facts LEFT JOIN digits USING (k) WHERE CAST(coalesce(s, 'no match') AS INT) >= 0) t USING (z)`
+	if plan := f.explain(t.Context(), query); !plan.matches(`Transfer.*\n *Scan facts  ~`) {
+		t.Errorf("want a transfer that reads all rows:\n%s", plan)
+	}
+	f.want("399920", query)
+}

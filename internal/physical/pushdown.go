@@ -117,6 +117,9 @@ func (op *Project) source(i int) *expr.Column {
 //
 // A side's unmatched rows have NULL for the other's keys, whatever their own. If
 // the maker wants those, the keys are not equal for its purpose.
+//
+// A transfer's scan may apply the filter to a row that the probe side's own lets
+// through. That row then finds its matches gone, and comes out changed too.
 func (f probe) pushThroughJoin(n *Node, op *Join) bool {
 	probeAlone, buildAlone := op.Alone()
 	below := f
@@ -141,6 +144,9 @@ func (f probe) pushThroughJoin(n *Node, op *Join) bool {
 	built := !f.moving && into(1, buildAlone, probeAlone)
 	if built && op.Kind == plan.Inner && len(op.Keys) == 1 && len(op.Filters) == 1 && f.isOn(op.Keys[0]) {
 		return true // the join's own filter passes it on
+	}
+	if transfers := len(n.Inputs) > 2; transfers && keepsUnmatched(probeAlone) && f.guarded && !f.moving {
+		return built
 	}
 	return into(0, probeAlone, buildAlone) || built
 }
