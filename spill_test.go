@@ -202,6 +202,10 @@ func TestUnevenRowsUnderATightLimit(t *testing.T) {
 	for _, s := range []spiller{
 		{"long strings that come late", lengths + "(SELECT DISTINCT s FROM " + uneven("i > 19500", 10000) + " t) t", fmt.Sprintf("%d,%d", n, 6*n+500*10000)},
 		{"long strings that sort together", lengths + "(SELECT s FROM " + uneven("i % 100 = 0", 30000) + " t ORDER BY s OFFSET 1) t", fmt.Sprintf("%d,%d", n-1, 6*(n-1)+200*30000)},
+		{
+			"long strings in a condition", "SELECT count(*), sum(i) FROM " + shuffled(n) + " t WHERE i % 2 = 0 AND repeat('ab', CASE WHEN i > 19000 AND i <= 19600 THEN 10000 ELSE 1 END) LIKE '%ba%'",
+			fmt.Sprintf("300,%d", 2*(triangle(9800)-triangle(9500))),
+		},
 		{"sort of many columns", "SELECT sum(" + listed(200, "c%d", " + ") + ") FROM (SELECT * FROM " + wide + " t ORDER BY c1 LIMIT 5000) t", wideSum},
 		{"groups of many columns", "SELECT sum(" + listed(200, "c%d", " + ") + ") FROM (SELECT DISTINCT * FROM " + wide + " t) t", wideSum},
 		{"many DISTINCT arguments", "SELECT " + listed(30, "count(DISTINCT k * 1000003 + %d)", " + ") + " FROM " + shuffled(5000) + " t GROUP BY i DIV 9000", "150000"},

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -58,6 +59,22 @@ func (w *workspace) fail(err error) {
 	if w.err == nil {
 		w.err = err
 	}
+}
+
+var errLongBatch = errors.New("the strings of a batch are too long")
+
+// fits runs an evaluation of so many rows, and reports false if that gave up for
+// making far more text than Env.BatchText. One row always fits.
+func (w *workspace) fits(rows int, evaluate func()) bool {
+	if rows > 1 {
+		w.stepText = 2 * w.BatchText
+	}
+	evaluate()
+	if w.stepText = 0; w.err != errLongBatch {
+		return true
+	}
+	w.err = nil
+	return false
 }
 
 func (w *workspace) newBuffer() *vector.Buffer { return &vector.Buffer{Account: w.Account} }

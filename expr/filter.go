@@ -38,10 +38,9 @@ type Filter struct {
 
 // stage is one of a filter's tests.
 type stage struct {
-	places []int
-	cols   []*vector.Vector
-	// test returns a mask for n rows of cols that is right in the active ones; nil stands for all.
-	test      func(n int, active vector.Mask) vector.Mask
+	places    []int
+	cols      []*vector.Vector
+	test      stageTest
 	predicate Predicate
 	within    *vector.Bounds // the test is just that one column is in this range
 	pinned    bool
@@ -53,6 +52,10 @@ type stage struct {
 	rank       float64
 	resting    int // reviews to sit out
 }
+
+// A stageTest returns a mask for n rows of its stage's columns that is right in
+// the active ones; nil stands for all.
+type stageTest func(n int, active vector.Mask) vector.Mask
 
 const (
 	// Picking out a row costs about this much, and again for each of its columns.
@@ -79,6 +82,9 @@ func NewFilter(conds []Expr, input []*Column, env Env) *Filter {
 			truth, _ := test(p.start(s.cols, n, active))
 			return truth
 		}
+		if LengthensText(t.cond) {
+			s.test = f.inParts(s.test)
+		}
 		if t.exact {
 			s.within, s.cost = new(t.within.clamp()), costRange
 		}
@@ -88,6 +94,35 @@ func NewFilter(conds []Expr, input []*Column, env Env) *Filter {
 		f.add(s)
 	}
 	return f
+}
+
+// inParts makes test take fewer rows at a time where it would make too much text of all.
+func (f *Filter) inParts(test stageTest) stageTest {
+	var partRoom, truthRoom vector.Mask
+	return func(n int, active vector.Mask) (passed vector.Mask) {
+		if f.fits(n, func() { passed = test(n, active) }) {
+			return passed
+		}
+		part, truth := f.maskOf(&partRoom, n), f.maskOf(&truthRoom, n)
+		clear(truth)
+		for from, size := 0, n/2; from < n && f.err == nil; {
+			size = min(size, n-from)
+			clear(part)
+			for row := from; row < from+size; row++ {
+				if active == nil || active.Has(row) {
+					part.Set(row)
+				}
+			}
+			if !f.fits(size, func() { passed = test(n, part) }) {
+				size /= 2
+				continue
+			}
+			part.And(passed)
+			truth.Or(part)
+			from, size = from+size, 2*size
+		}
+		return truth
+	}
 }
 
 // Add adds an optional test, which must be comparable. The filter rests it while

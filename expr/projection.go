@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spillway/spillway/vector"
@@ -46,19 +45,11 @@ func (p *Projection) Eval(in *vector.Batch) (*vector.Batch, error) {
 	return &p.out, nil
 }
 
-// errLongBatch asks EvalFirst to try fewer rows.
-var errLongBatch = errors.New("the strings of a batch are too long")
-
 // EvalFirst is Eval for as many of in's first rows as keep the strings that it
 // makes near Env.BatchText. That is usually all, and at least one.
-func (p *Projection) EvalFirst(in *vector.Batch) (*vector.Batch, error) {
-	w := p.program.workspace
-	defer func() { w.stepText = 0 }()
+func (p *Projection) EvalFirst(in *vector.Batch) (out *vector.Batch, err error) {
 	for n := in.Len; ; n /= 2 {
-		if w.stepText = 2 * w.BatchText; n == 1 {
-			w.stepText = 0
-		}
-		if out, err := p.Eval(p.first.Slice(in, 0, n)); err != errLongBatch {
+		if p.program.fits(n, func() { out, err = p.Eval(p.first.Slice(in, 0, n)) }) {
 			return out, err
 		}
 	}
