@@ -57,13 +57,13 @@ func TestIdleFiltersAreLeftOut(t *testing.T) {
 	}
 }
 
-// A scan rests a filter that removes little, so two scans of one table may keep different rows.
+// A scan rests a filter that removes little, so it drops only some of the rows with a useless key.
 func TestRestingFilterRaisesNoError(t *testing.T) {
 	f := open(t)
 	f.exec(`CREATE TABLE facts AS SELECT CASE WHEN i % 5000 = 0 THEN 1000 + i DIV 5000 ELSE i % 50 END AS k,
 			CASE WHEN i % 5000 = 0 THEN 500 ELSE i % 100 END AS z FROM generate_series(1, 400000) g(i);
 		CREATE TABLE digits AS SELECT i - 1 AS k, CAST(i % 7 AS VARCHAR) AS s FROM generate_series(1, 200000) g(i);
-		CREATE TABLE wanted AS SELECT CASE WHEN i <= 100 THEN i - 1 ELSE 900 END AS z FROM generate_series(1, 101) g(i);
+		CREATE TABLE wanted AS SELECT CASE WHEN i <= 100 THEN i - 1 ELSE 799 + i END AS z FROM generate_series(1, 102) g(i);
 		SET pipeline_dop = 4`)
 	const query = `SELECT count(*) FROM wanted JOIN
 		(SELECT z FROM facts LEFT JOIN digits USING (k) WHERE CAST(coalesce(s, 'no match') AS INT) >= 0) t USING (z)`
@@ -71,4 +71,8 @@ func TestRestingFilterRaisesNoError(t *testing.T) {
 		t.Errorf("want a transfer that reads all rows:\n%s", plan)
 	}
 	f.want("399920", query)
+	f.exec("SET pipeline_dop = 1")
+	f.want("100,100", `SELECT count(*), sum(v) FROM
+		(SELECT z, CAST(CASE WHEN count(*) < 80 THEN 'part of a group' ELSE '1' END AS INT) AS v FROM facts GROUP BY z) t
+		JOIN (SELECT z FROM wanted WHERE z <> 900 AND z <> 7777) w USING (z)`)
 }

@@ -62,13 +62,14 @@ func (f probe) push(n *Node) bool {
 		f.guarded = f.guarded || slices.ContainsFunc(op.Exprs, expr.CanFail)
 		return f.pushAs(n.Inputs[0], func(c *expr.Column) *expr.Column { return op.source(slices.Index(n.Columns, c)) })
 	case *Aggregate:
-		return (op.Streaming || !f.moving) && f.pushAs(n.Inputs[0], among(op.Keys))
+		// A scan may drop only some of a useless group's rows, and nothing may fail on what the rest add up to.
+		return (!f.guarded || len(op.Calls) == 0) && (op.Streaming || !f.moving) && f.pushAs(n.Inputs[0], among(op.Keys))
 	case *AggregateSets:
-		return !f.moving && f.pushAs(n.Inputs[0], among(op.Keys))
+		return !f.guarded && !f.moving && f.pushAs(n.Inputs[0], among(op.Keys))
 	case *Sort:
 		return op.Keep == 0 && !f.moving && f.push(n.Inputs[0])
 	case *Limit:
-		return f.pushAs(n.Inputs[0], among(op.Per))
+		return !f.guarded && f.pushAs(n.Inputs[0], among(op.Per))
 	case *Gather, *Exchange:
 		return f.push(n.Inputs[0])
 	case *Union:
