@@ -12,7 +12,8 @@ import (
 const actingTables = `
 	CREATE TABLE facts AS SELECT i AS id, i DIV 4 AS run, i * 7919 % 100000 AS k, i * 7919 % 100000 * 1000003 AS sparse, i % 50 AS few,
 		CASE WHEN i % 2 = 0 THEN 0 ELSE i END AS hot, concat('tag ', CAST(i % 5 AS VARCHAR)) AS tag FROM generate_series(1, 100000) g(i);
-	CREATE TABLE dims AS SELECT i AS id, i * 37 % 1000 AS k, i * 37 % 1000 * 1000003 AS sparse, i % 50 AS few FROM generate_series(1, 1000) g(i)`
+	CREATE TABLE dims AS SELECT i AS id, i * 37 % 1000 AS k, i * 37 % 1000 * 1000003 AS sparse, i % 50 AS few,
+		nullif(i % 2, 0) AS odd FROM generate_series(1, 1000) g(i)`
 
 const (
 	joinQuery       = "SELECT count(*), sum(f.id) FROM facts f JOIN dims d ON f.k = d.k"
@@ -90,6 +91,7 @@ var effects = []effect{
 	{"max_pushdown_conditions_per_column", "3", "2", `zones skipped=[1-9]`, listQuery, ""},
 	{"max_scan_key_num", "2", "1", `zones skipped=[1-9]`, listQuery, ""},
 	{"enable_indexonlyscan", "off", "on", `rows read=`, "SELECT count(*), min(k), max(id) FROM facts", ""},
+	{"enable_indexonlyscan", "off", "on", `rows read=`, "SELECT count(odd) FROM dims", ""},
 
 	{"streaming_preaggregation_mode", "force_streaming", "auto", `passed through=`, groupQuery, ""},
 	{"streaming_preaggregation_mode", "auto", "force_preaggregation", `passed through=`, "SELECT count(*) FROM (SELECT DISTINCT sparse FROM facts) t", "pipeline_dop=1"},

@@ -58,11 +58,12 @@ type ColumnStats struct {
 	Range    *vector.Bounds // of the stored integers
 
 	// Facts decide answers. State one only if it was computed from these very rows.
-	Bounds   *vector.Bounds // hold the stored integer of every row that is not NULL
-	Attained bool           // both ends of Bounds are values of rows
-	NotNull  bool
-	Unique   bool // no value repeats, and none is NULL
-	Sorted   bool // values never descend, and none is NULL
+	Bounds       *vector.Bounds // hold the stored integer of every row that is not NULL
+	Attained     bool           // both ends of Bounds are values of rows
+	NotNull      bool
+	NullsCounted bool // Nulls is exact
+	Unique       bool // no value repeats, and none is NULL
+	Sorted       bool // values never descend, and none is NULL
 }
 
 // Request says what a scan is for.

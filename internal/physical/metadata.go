@@ -32,11 +32,14 @@ func knownResult(scan *plan.Scan, call plan.AggregateCall) (int64, bool) {
 		return stats.Rows, true
 	}
 	arg, ok := call.Arg.(*expr.Column)
-	if !ok || stats.Columns == nil || arg.Type().IsString() {
+	if !ok || stats.Columns == nil {
 		return 0, false
 	}
 	column := stats.Columns[scan.Fields[slices.Index(scan.Out, arg)]]
-	if column.Bounds == nil || !column.Attained {
+	if call.Func == plan.Count && !call.Distinct {
+		return stats.Rows - column.Nulls, column.NullsCounted
+	}
+	if column.Bounds == nil || !column.Attained || arg.Type().IsString() {
 		return 0, false
 	}
 	switch call.Func {

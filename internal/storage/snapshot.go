@@ -65,11 +65,12 @@ func (s *snapshot) Stats() *source.Stats {
 func (s *snapshot) columnStats(field int, e *encoder) source.ColumnStats {
 	facts := &s.columns[field]
 	stats := source.ColumnStats{
-		Distinct: min(facts.distinct, facts.rows-facts.nulls),
-		Nulls:    facts.nulls,
-		NotNull:  facts.nulls == 0,
-		Unique:   facts.unique,
-		Sorted:   facts.order >= ascending,
+		Distinct:     min(facts.distinct, facts.rows-facts.nulls),
+		Nulls:        facts.nulls,
+		NullsCounted: true,
+		NotNull:      facts.nulls == 0,
+		Unique:       facts.unique,
+		Sorted:       facts.order >= ascending,
 	}
 	switch {
 	case !facts.hasValues():
