@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/spillway/spillway"
 	"github.com/spillway/spillway/bench/tpch"
@@ -84,6 +85,37 @@ func BenchmarkQuery(b *testing.B) {
 func BenchmarkOperator(b *testing.B) {
 	for _, operator := range operators {
 		b.Run(operator.name, func(b *testing.B) { measure(b, operator.sql) })
+	}
+}
+
+// BenchmarkIdleFilters runs joins in which every probe row has a match, with
+// runtime filters on and off by turns, and reports the ratio of the best times.
+func BenchmarkIdleFilters(b *testing.B) {
+	engine, err := loaded()
+	if err != nil {
+		b.Fatal(err)
+	}
+	session := engine.NewSession()
+	for _, join := range []struct{ name, sql string }{
+		{"SmallBuild", "SELECT sum(s_nationkey * c_nationkey) FROM orders JOIN customer ON o_custkey = c_custkey JOIN supplier ON c_nationkey + 1 = s_suppkey"},
+		{"OneKey", "SELECT sum(l_quantity * p_size) FROM lineitem JOIN part ON l_partkey = p_partkey"},
+		{"LargeBuild", "SELECT sum(l_quantity * o_totalprice) FROM lineitem JOIN orders ON l_orderkey = o_orderkey"},
+		{"TwoKeys", "SELECT sum(l_quantity * ps_availqty) FROM lineitem JOIN partsupp ON l_partkey = ps_partkey AND l_suppkey = ps_suppkey"},
+		{"Chain", "SELECT sum(l_quantity * n_regionkey) FROM lineitem JOIN supplier ON l_suppkey = s_suppkey JOIN nation ON s_nationkey = n_nationkey"},
+	} {
+		b.Run(join.name, func(b *testing.B) {
+			best := map[string]time.Duration{"on": time.Hour, "off": time.Hour}
+			for b.Loop() {
+				for setting := range best {
+					ctx, start := spillway.WithVariables(b.Context(), map[string]string{"enable_runtime_filter": setting}), time.Now()
+					if _, err := session.Exec(ctx, join.sql); err != nil {
+						b.Fatal(err)
+					}
+					best[setting] = min(best[setting], time.Since(start))
+				}
+			}
+			b.ReportMetric(float64(best["on"])/float64(best["off"]), "on/off")
+		})
 	}
 }
 

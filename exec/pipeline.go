@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync/atomic"
@@ -22,6 +23,7 @@ type feed struct {
 	first   *step
 	before  []*Pipeline
 	beside  *Pipeline
+	most    int // drivers; zero is the query's
 }
 
 type step struct {
@@ -42,6 +44,12 @@ func From(source Source, p *Profile) *Stream {
 func FromExchange(source Source, p *Profile, producer *Pipeline) *Stream {
 	s := From(source, p)
 	s.feeds[0].beside = producer
+	return s
+}
+
+// AtMost lets no more than that many drivers read the stream's last source. Zero is no cap.
+func (s *Stream) AtMost(drivers int) *Stream {
+	s.feeds[len(s.feeds)-1].most = drivers
 	return s
 }
 
@@ -163,7 +171,7 @@ func (r *pipelineRun) readFeed(f *feed, morsels int) error {
 	}
 	n := morsels
 	if f.beside == nil {
-		n = min(n, r.parent.drivers)
+		n = min(n, r.parent.drivers, cmp.Or(f.most, n))
 	}
 	for len(r.drivers) < n {
 		r.drivers = append(r.drivers, r.parent.newDriver())

@@ -21,13 +21,14 @@ import (
 
 // compiler builds the operators of one run, turning columns into places.
 type compiler struct {
-	query    *exec.Query
-	profiles map[*physical.Node]*exec.Profile
-	channels map[*physical.RuntimeFilter]*runtimefilter.Channel
+	query     *exec.Query
+	receivers int
+	profiles  map[*physical.Node]*exec.Profile
+	channels  map[*physical.RuntimeFilter]*runtimefilter.Channel
 }
 
-func newCompiler(q *exec.Query) *compiler {
-	return &compiler{q, map[*physical.Node]*exec.Profile{}, map[*physical.RuntimeFilter]*runtimefilter.Channel{}}
+func newCompiler(q *exec.Query, receivers int) *compiler {
+	return &compiler{q, receivers, map[*physical.Node]*exec.Profile{}, map[*physical.RuntimeFilter]*runtimefilter.Channel{}}
 }
 
 // blocking is an operator that takes all of its input before it gives any output.
@@ -72,13 +73,13 @@ func (c *compiler) stream(n *physical.Node) *exec.Stream {
 		if op.Streaming {
 			return through(&aggregate.Stream{Spec: aggregateSpec(op, input)})
 		}
-		return after(hashAggregate(op, n.Inputs[0], n.Rows))
+		return after(hashAggregate(op, n.Inputs[0], n.Rows)).AtMost(c.receivers)
 	case *physical.AggregateSets:
 		sets := &aggregate.Sets{Types: expr.Types(n.Columns)}
 		for _, set := range op.Sets {
 			sets.Sets = append(sets.Sets, aggregate.Set{Hash: hashAggregate(set.Aggregate, n.Inputs[0], set.Rows), Places: places(n.Columns, set.Out)})
 		}
-		return after(sets)
+		return after(sets).AtMost(c.receivers)
 	case *physical.Sort:
 		return after(&order.Sort{
 			Types: expr.Types(input), Keys: sortKeys(op.Keys, input), Keep: op.Keep,
@@ -176,7 +177,7 @@ func fetch(n *physical.Node, op *physical.Fetch) *scan.Fetch {
 
 func (c *compiler) hashJoin(n *physical.Node, op *physical.Join) *join.Hash {
 	h := &join.Hash{
-		Spec: joinSpec(n, op), Strategy: op.Strategy, ExpectedRows: int64(estimate(n.Inputs[1].Rows)),
+		Spec: joinSpec(n, op), Strategy: op.Strategy, Receivers: c.receivers, ExpectedRows: int64(estimate(n.Inputs[1].Rows)),
 		FilterLimits: op.Limits, ProbeSample: op.ProbeSample, Plain: op.Plain, ShareHotPartitions: op.ShareHotPartitions,
 	}
 	for _, f := range op.Filters {

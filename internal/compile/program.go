@@ -57,7 +57,7 @@ func (p *Program) Run(ctx context.Context, budget *memory.Budget, emit func(*vec
 		Budget: budget, Spill: p.spill, BatchSize: p.plan.BatchSize, Drivers: p.plan.Drivers,
 		Columns: mostColumns(p.plan.Root), LengthensText: p.lengthensText, CollideHashes: faults.CollideHashes,
 	})
-	c := newCompiler(query)
+	c := newCompiler(query, p.plan.Receivers)
 	defer func() {
 		if closeErr := query.Close(); err == nil {
 			err = closeErr

@@ -100,8 +100,12 @@ const (
 	missCost       = 3.5 // for the index and for each column fetched, when none of it is in the cache
 	scatterCost    = 3.0 // to partition a row
 	scatterPerCost = 1.5 // and for each of its columns
-	// closeCosts is the ratio within which prefer_join_method decides.
-	closeCosts = 1.5
+	buildCost      = 10.0
+	probeCost      = 5.0
+	// How much dearer the preferred method may be. Broadcast is preferred by default,
+	// which must not hide a real gain; shuffle only by someone who asks for it.
+	broadcastMargin = 1.25
+	shuffleMargin   = 3.0
 )
 
 func (p *planner) strategy(probe, build *Node) join.Strategy {
@@ -123,13 +127,13 @@ func (p *planner) strategy(probe, build *Node) join.Strategy {
 	// Partitioning copies both sides once more, to spare a large table's cache misses.
 	columns := float64(len(build.Columns))
 	missRate := math.Max(1-cacheSize/(build.Rows*(16+8*columns)+1), 0)
-	base := 3*build.Rows + probe.Rows
+	base := buildCost*build.Rows + probeCost*probe.Rows
 	shared := base + missRate*missCost*(build.Rows+probe.Rows*columns)
 	partitioned := base + p.ExchangeWeight*(build.Rows*(scatterCost+scatterPerCost*columns)+probe.Rows*(scatterCost+scatterPerCost*float64(len(probe.Columns))))
 	if p.PreferredDistribution == session.Shuffle {
-		shared *= closeCosts
+		shared *= shuffleMargin
 	} else {
-		partitioned *= closeCosts
+		partitioned *= broadcastMargin
 	}
 	if partitioned < shared {
 		return join.Partitioned

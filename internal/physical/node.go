@@ -22,6 +22,8 @@ import (
 type Plan struct {
 	Root               *Node
 	BatchSize, Drivers int
+	// Receivers is the most drivers that take the partitions of a shuffle.
+	Receivers int
 }
 
 // Node is an operator in its place.

@@ -23,7 +23,7 @@ func New(root plan.Node, output []*expr.Column, estimates *optimizer.Estimator, 
 	if _, ok := top.Op.(*Buffer); ok {
 		top = top.Inputs[0] // the result can take rows as they come
 	}
-	result := &Plan{Root: p.gather(arrange(top, output)), BatchSize: s.BatchSize, Drivers: p.drivers}
+	result := &Plan{Root: p.gather(arrange(top, output)), BatchSize: s.BatchSize, Drivers: p.drivers, Receivers: max(s.ExchangeInstances, 0)}
 	if s.TurboVersion == 3 {
 		p.fetchLate(result.Root)
 	}

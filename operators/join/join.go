@@ -91,6 +91,8 @@ type Hash struct {
 	FilterLimits runtimefilter.Limits
 	// Plain rules out arrays and packed keys.
 	Plain bool
+	// Receivers, if not zero, is the most drivers that join partitions.
+	Receivers int
 	// ShareHotPartitions lets all drivers probe a partition that has far more rows than the others.
 	ShareHotPartitions bool
 
@@ -114,5 +116,5 @@ func (h *Hash) Attach(probe, build *exec.Stream, p *exec.Profile) *exec.Stream {
 		Concat(exec.From(residentTail{h}, p)).
 		Concat(exec.From(hotTail{h, new(rows.Source)}, p)).
 		Concat(exec.From(residentTail{h}, p)).
-		Concat(exec.From(deferredTail{h}, p))
+		Concat(exec.From(deferredTail{h}, p).AtMost(h.Receivers))
 }
