@@ -44,6 +44,14 @@ func (b *Buffer) NewInts(t Type, n int) (*Vector, []int64) {
 	return &b.out, ints
 }
 
+// NewLanes returns a narrow vector of n lanes in b, with no NULLs. The caller
+// fills the lanes and sets the base and bounds.
+func NewLanes[T kernel.Lane](b *Buffer, t Type, n int) (*Vector, []T) {
+	lanes := room[T](b, n)
+	b.out = Vector{Type: t, Len: n, Width: int(unsafe.Sizeof(T(0))), Data: b.data}
+	return &b.out, lanes
+}
+
 // NewWide returns a wide vector of n integers, with no NULLs, for the caller to fill.
 func (b *Buffer) NewWide(t Type, n int) (*Vector, []Int128) {
 	ints := room[Int128](b, n)
