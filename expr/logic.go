@@ -34,9 +34,6 @@ func Or(es ...Expr) Expr { return connect(OpOr, mergeEqualities(flatten(OpOr, es
 // Conjuncts returns the conditions that e is the AND of: none for TRUE.
 func Conjuncts(e Expr) []Expr { return flatten(OpAnd, []Expr{e}) }
 
-// Disjuncts returns the conditions that e is the OR of: none for FALSE.
-func Disjuncts(e Expr) []Expr { return flatten(OpOr, []Expr{e}) }
-
 // flatten returns the operands of an AND or OR of es, less the constants that change nothing.
 func flatten(op Op, es []Expr) []Expr {
 	var operands []Expr
