@@ -40,6 +40,11 @@ const (
 	bloomHashes     = 4  // as kernel.BloomAdd sets
 )
 
+// AllowBitmap reports whether keys are dense enough for an exact filter, given the bytes.
+func (l Limits) AllowBitmap(keys Keys) bool {
+	return !l.NoBitmap && keys.Bounds.Span() < min(max(smallBitmap, bitmapBitsPerKey*uint64(keys.Rows)), maxBitmap)
+}
+
 // Builder makes a filter from one goroutine.
 type Builder struct {
 	filter  *Filter
@@ -61,8 +66,8 @@ func NewBuilder(keys Keys, limits Limits, a *memory.Account, hasher *vector.Hash
 		clear(s)
 		return s
 	}
-	if span := keys.Bounds.Span(); !limits.NoBitmap && span < min(max(smallBitmap, bitmapBitsPerKey*uint64(keys.Rows)), maxBitmap) {
-		if f.bitmap = zeroed(vector.MaskWords(int(span) + 1)); f.bitmap != nil {
+	if limits.AllowBitmap(keys) {
+		if f.bitmap = zeroed(vector.MaskWords(int(keys.Bounds.Span()) + 1)); f.bitmap != nil {
 			f.kind = Exact
 		}
 	}

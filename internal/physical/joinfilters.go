@@ -97,6 +97,8 @@ const (
 	addKeyCost  = 1.5 // to put it in the filter
 	builtCost   = 10  // of a row on its way into a join's table
 	minTransfer = 200_000
+	// minDropped leaves a margin for the filters from above, which may shrink the build side for free.
+	minDropped = 0.75
 )
 
 // transfer reads the probe side's keys ahead of the join, and filters the build
@@ -119,13 +121,16 @@ func (p *planner) transfer(n *Node, op *Join, build plan.Node) {
 		for _, t := range targets {
 			gain += dropped*builtCost*t.scan.Rows - rescanCost*t.scan.Rows
 		}
-		if gain < minTransfer {
+		if gain < minTransfer || dropped < minDropped {
 			continue
 		}
 
 		keys := runtimefilter.Keys{Rows: int(asked) + 1, Bounds: runtimefilter.Everything}
 		if t := column.Type(); column.Bounds != nil && !t.IsString() && !t.MayBeWide() {
 			keys.Bounds = *column.Bounds
+		}
+		if keys.Rows > op.Limits.BloomRows && !op.Limits.AllowBitmap(keys) {
+			continue // a range alone would not repay the scan
 		}
 		// The second scan shares the first's operator, and so the filters from above.
 		again := &Node{Op: scan, Columns: []*expr.Column{column}, Rows: source.Rows, Spread: Morsels}
