@@ -90,7 +90,7 @@ func (q *Query) ForcesSpill() bool { return q.forceSpill }
 // and other queries come and go.
 func (q *Query) Room() int64 {
 	allowance := q.budget.Allowance()
-	room := int64(workShare*float64(allowance-min(allowance/3, codecSize))) - q.claimed.Load()
+	room := int64(workShare*float64(allowance-min(allowance/3, codecSize))) - q.claimed.Load() - q.store.IndexSize()
 	return min(max(room, minQuota), 2*maxQuota)
 }
 

@@ -206,7 +206,12 @@ func Extend[T any](a *Account, s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s[:len(s)+n]
 	}
-	grown := Alloc[T](a, max(len(s)+n, 2*cap(s)))[:len(s)+n]
+	// Doubling copies least, but what is large for its budget cannot afford half to be spare.
+	spare := cap(s)
+	if size := int64(cap(s)) * int64(unsafe.Sizeof(s[0])); a != nil && size >= int64(pageSize) && size > a.budget.Allowance()/256 {
+		spare /= 4
+	}
+	grown := Alloc[T](a, max(len(s)+n, cap(s)+spare))[:len(s)+n]
 	copy(grown, s)
 	Free(a, s)
 	return grown

@@ -79,6 +79,8 @@ func (f *Filter) Excludes(zone vector.Bounds) bool {
 type Channel struct {
 	// Name identifies the filter in profiles.
 	Name string
+	// Moving tells that filters may come while a scan runs. Otherwise one that has not come by its start never will.
+	Moving bool
 
 	current atomic.Pointer[Filter]
 }

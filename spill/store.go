@@ -33,6 +33,7 @@ type Store struct {
 	file           file
 	coders         coderPool
 	err            atomic.Pointer[error]
+	indexSize      atomic.Int64
 
 	// mu also guards the pages' state. It is never held while compressing,
 	// doing I/O or asking for memory.
@@ -230,8 +231,12 @@ func (s *Store) countStored(change int64) {
 		s.accounts = append(s.accounts, s.index)
 	}
 	s.stored += change
-	s.index.Overdraw(min(s.stored*pageHeapSize, s.budget.Allowance()/8) - s.index.Held())
+	size := min(s.stored*pageHeapSize, s.budget.Allowance()/8)
+	s.index.Overdraw(size - s.indexSize.Swap(size))
 }
+
+// IndexSize returns the bytes that the budget is charged for pages that are on disk.
+func (s *Store) IndexSize() int64 { return s.indexSize.Load() }
 
 // number returns d's place in the list of dictionaries.
 func (s *Store) number(d *vector.Dictionary) int {

@@ -131,7 +131,7 @@ func estimate(rows float64) int { return int(min(rows, math.MaxInt32)) }
 
 func (c *compiler) channel(f *physical.RuntimeFilter) *runtimefilter.Channel {
 	if f != nil && c.channels[f] == nil {
-		c.channels[f] = &runtimefilter.Channel{Name: f.Name}
+		c.channels[f] = &runtimefilter.Channel{Name: f.Name, Moving: f.Moving}
 	}
 	return c.channels[f]
 }

@@ -143,8 +143,9 @@ type JoinKey struct {
 
 // RuntimeFilter identifies a filter that one node makes and scans apply.
 type RuntimeFilter struct {
-	Name string
-	Keys []int // places among a join's keys
+	Name   string
+	Keys   []int // places among a join's keys
+	Moving bool  // it is made while the scans run
 }
 
 // AppliedFilter is a runtime filter on some of a scan's columns.

@@ -23,6 +23,9 @@ func (p *planner) sort(n *plan.Sort, keep int64, serial bool) *Node {
 	}
 	if keep > 0 && p.EnableRuntimeFilter && !first.Column.Type().IsString() { // a threshold is a range of integers
 		op.Threshold = p.newFilter(nil, probe{columns: []*expr.Column{first.Column}, moving: true, passesNulls: true}.targets(input))
+		if op.Threshold != nil {
+			op.Threshold.Moving = true
+		}
 	}
 	if keep > 0 && keep <= maxTopGroups && p.EnableTopKAggregation {
 		keepTopGroups(input, first, int(keep))

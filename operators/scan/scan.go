@@ -57,6 +57,7 @@ type columnBounds struct {
 
 // Open implements exec.Source.
 func (s *Scan) Open(l *exec.Local) (int, error) {
+	s.Filters = slices.DeleteFunc(s.Filters, func(f runtimefilter.Applied) bool { return !f.Channel.Moving && f.Channel.Current() == nil })
 	req := source.Request{
 		Columns: s.Fields, Unsplit: s.Unsplit, WholeSegments: s.WholeSegments,
 		Readers: l.Drivers(), Memory: l.Room() / readersShare, ReadsInFlight: s.ReadsInFlight,
