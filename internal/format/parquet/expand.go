@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/parquet-go/bitpack"
 	"github.com/parquet-go/parquet-go/encoding/alp"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -157,7 +156,7 @@ func readDeltas(a *memory.Account, room *pageBuffer, data []byte, limit int) (in
 			if width == 0 {
 				clear(part)
 			} else {
-				bitpack.Unpack(part, packed, uint(width))
+				unpack(part, packed, width)
 			}
 			for i, delta := range part {
 				last += least + delta

@@ -97,10 +97,10 @@ func (h *hybrid) read(dst []uint32) error {
 		case h.packed == nil:
 			fill(part, h.value)
 		case h.used == 0:
-			bitpack.Unpack(part, h.packed, uint(h.width))
+			unpack(part, h.packed, h.width)
 		default:
 			var group [8]uint32
-			bitpack.Unpack(group[:], h.packed, uint(h.width))
+			unpack(group[:], h.packed, h.width)
 			part = part[:copy(part, group[h.used:])]
 		}
 		h.advance(len(part))
@@ -113,4 +113,10 @@ func fill(dst []uint32, value uint32) {
 	for i := range dst {
 		dst[i] = value
 	}
+}
+
+// unpack needs pagePadding bytes of spare capacity in packed. The library's
+// portable code reads whole words, and only within the slice's length.
+func unpack[T bitpack.Int](dst []T, packed []byte, width int) {
+	bitpack.Unpack(dst, packed[:cap(packed)], uint(width))
 }
