@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"iter"
 	"unsafe"
 
 	"github.com/spillway/spillway/internal/kernel"
@@ -279,6 +280,17 @@ func (b *BatchBuffer) Slice(in *Batch, from, to int) *Batch {
 		out.Cols[i] = b.cols[i].Slice(v, from, to)
 	}
 	return out
+}
+
+// Parts yields in as slices of at most n rows, each with the row that it starts at.
+func (b *BatchBuffer) Parts(in *Batch, n int) iter.Seq2[int, *Batch] {
+	return func(yield func(int, *Batch) bool) {
+		for at := 0; at < in.Len; at += n {
+			if !yield(at, b.Slice(in, at, min(at+n, in.Len))) {
+				return
+			}
+		}
+	}
 }
 
 // Gather returns the given rows of in.

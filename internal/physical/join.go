@@ -37,8 +37,6 @@ func (j *Join) tested() []expr.Expr {
 	return append(slices.Clip(j.Residual), j.Test)
 }
 
-func keepsUnmatched(a join.Alone) bool { return a == join.Unmatched || a == join.Marked }
-
 // equality is a condition between an expression of each side.
 type equality struct {
 	probe, build expr.Expr

@@ -19,13 +19,13 @@ func (p *planner) addJoinFilters(n *Node, op *Join, sides [2]plan.Node) {
 	}
 	op.Limits = runtimefilter.Limits{BloomRows: p.MaxBloomRows, NoBitmap: p.TurboVersion < 3}
 	probeAlone, buildAlone := op.Alone()
-	if p.EnablePredicateTransfer && !keepsUnmatched(buildAlone) && !op.NullAwareKey {
+	if p.EnablePredicateTransfer && !buildAlone.KeepsUnmatched() && !op.NullAwareKey {
 		p.transfer(n, op, sides[1])
 	}
 
 	// A shuffle join's filters are global: they hold the keys of all its partitions.
 	global := op.Strategy != join.Shared
-	if keepsUnmatched(probeAlone) || !p.JoinsFilterProbeSide ||
+	if probeAlone.KeepsUnmatched() || !p.JoinsFilterProbeSide ||
 		global && (!p.EnableGlobalFilter || len(op.Keys) > 1 && !p.EnableMultiColumnGlobalFilter) {
 		return
 	}

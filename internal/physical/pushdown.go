@@ -127,7 +127,7 @@ func (f probe) pushThroughJoin(n *Node, op *Join) bool {
 	below.guarded = f.guarded || op.Kind == plan.Single || slices.ContainsFunc(op.tested(), expr.CanFail)
 	into := func(side int, ownAlone, otherAlone join.Alone) bool {
 		input := n.Inputs[side]
-		if keepsUnmatched(otherAlone) && (f.passesNulls || f.guarded || op.NullAwareKey) {
+		if otherAlone.KeepsUnmatched() && (f.passesNulls || f.guarded || op.NullAwareKey) {
 			return false
 		}
 		return below.pushAs(input, func(c *expr.Column) *expr.Column {
@@ -135,7 +135,7 @@ func (f probe) pushThroughJoin(n *Node, op *Join) bool {
 				return c
 			}
 			for _, key := range op.Keys {
-				if key.side(1-side) == c && (!f.passesNulls || !keepsUnmatched(ownAlone)) {
+				if key.side(1-side) == c && (!f.passesNulls || !ownAlone.KeepsUnmatched()) {
 					return key.side(side)
 				}
 			}
@@ -146,7 +146,7 @@ func (f probe) pushThroughJoin(n *Node, op *Join) bool {
 	if built && op.Kind == plan.Inner && len(op.Keys) == 1 && len(op.Filters) == 1 && f.isOn(op.Keys[0]) {
 		return true // the join's own filter passes it on
 	}
-	if transfers := len(n.Inputs) > 2; transfers && keepsUnmatched(probeAlone) && f.guarded && !f.moving {
+	if transfers := len(n.Inputs) > 2; transfers && probeAlone.KeepsUnmatched() && f.guarded && !f.moving {
 		return built
 	}
 	return into(0, probeAlone, buildAlone) || built

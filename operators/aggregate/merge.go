@@ -34,16 +34,15 @@ func (m *merger) merge(list *rows.List, radix rows.Radix, pass int64) error {
 	m.local.Profile.Max("passes", pass)
 	m.groups.reset(total)
 	pages, read := list.Take(), 0
-	if m.fits > 0 && total > m.fits+m.fits/4 {
-		if next := radix.Next(int64(2*total/m.fits), rows.StageSize(m.local.Quota())); next.Bits > 0 {
-			return m.split(pages, rows.NewPartitions(next), pass+1)
-		}
-	}
 	for i, page := range pages {
 		// Unlike the first phase, this has no stage beside its table until it splits.
-		if quota := m.local.Quota(); m.groups.outgrows(quota + quota/4) {
+		quota := m.local.Quota()
+		outgrown := m.groups.outgrows(quota + quota/4)
+		if outgrown {
 			m.fits = read
-			if next := radix.Next(int64(2*total/read), rows.StageSize(quota)); next.Bits > 0 {
+		}
+		if foreseen := i == 0 && m.fits > 0 && total > m.fits+m.fits/4; outgrown || foreseen {
+			if next := radix.Next(int64(2*total/m.fits), rows.StageSize(quota)); next.Bits > 0 {
 				return m.split(pages[i:], rows.NewPartitions(next), pass+1)
 			}
 		}

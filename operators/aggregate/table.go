@@ -170,9 +170,7 @@ func (t *table) reindex(packable bool, rows int) {
 		clear(t.slots.Words)
 	}
 
-	stored, step := t.keys.Batch(), max(t.local.BatchSize(), 64)
-	for at := 0; at < stored.Len; at += step {
-		some := t.gathered.Slice(stored, at, min(at+step, stored.Len))
+	for at, some := range t.gathered.Parts(t.keys.Batch(), max(t.local.BatchSize(), 64)) {
 		if t.kind != hashedIndex {
 			t.number(some, true)
 		}

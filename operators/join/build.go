@@ -24,6 +24,12 @@ func footprint(size int64, rows int) int64 { return size + int64(rows)*indexByte
 // of the room is left to the operators that run while it is held.
 func capacity(l *exec.Local) int64 { return min(l.Room()/2, maxTableSize) }
 
+// probeStageSize returns the stage through which a driver can set probe rows aside.
+func probeStageSize(l *exec.Local) int { return rows.StageSize(capacity(l) / int64(2*l.Drivers())) }
+
+// stagesFootprint returns what all drivers' stages take: each twice its size, and the room to sort it out.
+func (h *Hash) stagesFootprint(l *exec.Local) int64 { return int64(3 * h.stageSize * l.Drivers()) }
+
 // buildSummary describes all build rows, wherever they are.
 type buildSummary struct {
 	rows     int
@@ -84,7 +90,7 @@ func (h *Hash) partition(l *exec.Local) {
 	}
 	bytes := float64(expected) * float64(footprint(h.seen.size, h.seen.rows)) / float64(h.seen.rows)
 	parts := max(int64(min(4*bytes/float64(l.Quota()), 1<<20)), expected/cachedRows, 2*int64(l.Drivers()))
-	h.built = rows.NewPartitions(rows.Radix{}.Next(parts, rows.StageSize(capacity(l)/int64(2*l.Drivers()))))
+	h.built = rows.NewPartitions(rows.Radix{}.Next(parts, probeStageSize(l)))
 	l.Profile.Add("partitions", int64(len(h.built.Lists)))
 }
 
@@ -124,7 +130,7 @@ func (h buildSink) Finish(l *exec.Local) error {
 	}
 	h.chooseResident(l)
 	err := h.makeResident(l)
-	h.claim(l, int64(3*h.stageSize*l.Drivers())) // a stage can take twice its size, and the room to sort it out
+	h.claim(l, h.stagesFootprint(l))
 	return err
 }
 
@@ -146,8 +152,8 @@ func (h *Hash) claim(l *exec.Local, extra int64) {
 // chooseResident moves as many partitions as fit together back to h.whole.
 func (h *Hash) chooseResident(l *exec.Local) {
 	room := capacity(l)
-	h.stageSize = rows.StageSize(room / int64(2*l.Drivers()))
-	room -= int64(3*h.stageSize*l.Drivers()) + h.account.Held()
+	h.stageSize = probeStageSize(l)
+	room -= h.stagesFootprint(l) + h.account.Held()
 	h.probed = rows.NewPartitions(h.built.Radix)
 	h.isResident = make([]bool, len(h.built.Lists))
 	deferred := int64(0)

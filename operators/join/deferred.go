@@ -32,7 +32,7 @@ type partitionJoiner struct {
 func (j *partitionJoiner) join(build, probe *rows.List, radix rows.Radix, parentRows int, pass int64) error {
 	defer build.Free()
 	defer probe.Free()
-	if build.Rows() == 0 && !j.Probe.KeepsUnmatched() || probe.Rows() == 0 && !j.Build.KeepsUnmatched() {
+	if build.Rows() == 0 && !j.Probe.Alone.KeepsUnmatched() || probe.Rows() == 0 && !j.Build.Alone.KeepsUnmatched() {
 		return nil
 	}
 	j.local.Profile.Max("passes", pass)

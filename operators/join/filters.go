@@ -18,9 +18,9 @@ func rowsOfTable(t *table) buildRows {
 	return buildRows{
 		bounds: func(c int) (vector.Bounds, bool) { return t.rows.Cols[c].Bounds, t.rows.Cols[c].IsNarrow() },
 		each: func(l *exec.Local, visit exec.Emit) error {
-			parts, step := &vector.BatchBuffer{Account: l.Account}, max(l.BatchSize(), 64)
-			for at := 0; at < t.rows.Len; at += step {
-				if err := visit(parts.Slice(t.rows, at, min(at+step, t.rows.Len))); err != nil {
+			buffer := &vector.BatchBuffer{Account: l.Account}
+			for _, part := range buffer.Parts(t.rows, max(l.BatchSize(), 64)) {
+				if err := visit(part); err != nil {
 					return err
 				}
 			}

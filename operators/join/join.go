@@ -33,6 +33,9 @@ const (
 	Marked          // all, with a last column that holds their verdict
 )
 
+// KeepsUnmatched reports whether the side's rows reach the output without a match.
+func (a Alone) KeepsUnmatched() bool { return a == Unmatched || a == Marked }
+
 // Side is one input of a join. Keys and Output are places in Columns.
 type Side struct {
 	Columns      []*expr.Column
@@ -41,9 +44,6 @@ type Side struct {
 }
 
 func (s *Side) types() []vector.Type { return expr.Types(s.Columns) }
-
-// KeepsUnmatched reports whether rows of s reach the output without a match.
-func (s *Side) KeepsUnmatched() bool { return s.Alone == Unmatched || s.Alone == Marked }
 
 // Filter is a runtime filter to make of some of the build side's keys.
 type Filter struct {

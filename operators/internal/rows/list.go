@@ -118,10 +118,9 @@ func (r *Reader) Page(p *spill.Page, visit exec.Emit) error {
 
 // Scan lends visit the rows of pages in order, in batches of the query's size.
 func (r *Reader) Scan(pages []*spill.Page, visit exec.Emit) error {
-	size := r.local.BatchSize()
 	cut := func(b *vector.Batch) error {
-		for at := 0; at < b.Len; at += size {
-			if err := visit(r.parts.Slice(b, at, min(at+size, b.Len))); err != nil {
+		for _, part := range r.parts.Parts(b, r.local.BatchSize()) {
+			if err := visit(part); err != nil {
 				return err
 			}
 		}

@@ -106,8 +106,7 @@ func (s *Scatter) sortByPartition(b *vector.Batch) {
 
 	var counts [1 << maxRadixBits]uint32
 	skip, drop := uint(s.to.Radix.Skip)&63, uint(64-s.to.Radix.Bits)&63
-	for at := 0; at < b.Len; at += step {
-		some := s.keySlice.Slice(&keys, at, min(at+step, b.Len))
+	for at, some := range s.keySlice.Parts(&keys, step) {
 		part := s.part[at:][:some.Len]
 		for i, hash := range s.hasher.Hash(some.Cols, some.Len) {
 			p := uint16(hash<<skip>>drop) % (1 << maxRadixBits)

@@ -22,9 +22,8 @@ func (s *stage) Append(b *vector.Batch) error {
 	size := b.Size() + rowWeight*b.Len
 	if size >= s.limit && s.rows.Len() == 0 {
 		// Large enough as it is, which saves a copy.
-		step := max(b.Len/(size/s.limit), 1)
-		for at := 0; at < b.Len; at += step {
-			if err := s.full(s.parts.Slice(b, at, min(at+step, b.Len))); err != nil {
+		for _, part := range s.parts.Parts(b, max(b.Len/(size/s.limit), 1)) {
+			if err := s.full(part); err != nil {
 				return err
 			}
 		}
